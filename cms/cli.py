@@ -1,0 +1,27 @@
+"""The entry point of both `manage.py` and the `cms` console script."""
+
+import os
+import sys
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+
+from cms.data_dir import data_dir
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "cms.settings"
+    if sys.argv[1:2] == ["serve"] and "--demo" in sys.argv:
+        _isolate_demo()
+    try:
+        execute_from_command_line(sys.argv)
+    except ImproperlyConfigured as error:
+        sys.exit(f"Cannot start: {error}")
+
+
+def _isolate_demo() -> None:
+    """Runs before the settings load, so the demo cannot even open a real installation's database."""
+    os.environ["CMS_DATA_DIR"] = str(data_dir() / "demo")
+    os.environ["CMS_DEMO"] = "true"
+    for name in ("DATABASE_URL", "REDIS_URL"):
+        os.environ.pop(name, None)
