@@ -1,0 +1,16 @@
+"""The table of connector kinds. A driver is imported when its kind is first used."""
+
+from functools import cache
+
+from django.utils.module_loading import import_string
+
+from integrations.connectors.base import Connector
+
+KINDS: dict[str, str] = {
+    "http": "integrations.connectors.http.HttpConnector",
+}
+
+
+@cache
+def connector_class(kind: str) -> type[Connector]:
+    return import_string(KINDS[kind])

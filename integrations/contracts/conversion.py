@@ -1,0 +1,63 @@
+"""Models send "5", "true" and "[1,2]" for typed values. Converts where nothing is lost."""
+
+from decimal import Decimal
+from typing import Any
+
+from integrations import exact_json
+from integrations.contracts.navigation import Schema, flatten, types_of
+
+_PYTHON_TYPES: dict[str, tuple[type, ...]] = {
+    "integer": (int, Decimal),
+    "number": (int, Decimal),
+    "boolean": (bool,),
+    "array": (list,),
+    "object": (dict,),
+}
+
+
+def convert(value: Any, schema: Any, root: Schema, depth: int = 0) -> Any:
+    """Never fails: what cannot be converted is left for the check to name."""
+    if depth > exact_json.MAX_DEPTH:  # text that holds JSON can nest further than its envelope did
+        return value
+    schema = flatten(schema, root)
+    types = types_of(schema)
+    if type(value) is str:
+        if not types or "string" in types:
+            return value
+        value = _parsed(value, types)
+    kind = type(value)
+    if kind is dict and "properties" in schema:
+        return _convert_object(value, schema, root, depth)
+    if kind is list and "items" in schema:
+        items = flatten(schema["items"], root)
+        return [convert(item, items, root, depth + 1) for item in value]
+    if (kind is int or kind is Decimal) and "number" not in types:
+        if "integer" in types:
+            return int(value) if value == int(value) else value
+        if "string" in types:
+            return exact_json.dumps(value)
+    return value
+
+
+def _parsed(text: str, types: list[str]) -> Any:
+    try:
+        parsed = exact_json.loads(text.lower() if "boolean" in types and len(text) <= 5 else text)
+    except exact_json.InvalidJson:
+        return text
+    return parsed if any(type(parsed) in _PYTHON_TYPES.get(name, ()) for name in types) else text
+
+
+def _convert_object(given: dict[str, Any], schema: Schema, root: Schema, depth: int) -> dict[str, Any]:
+    properties = schema["properties"]
+    converted = {}
+    for name, value in given.items():
+        if name not in properties:
+            converted[name] = value
+        elif value is not None:
+            converted[name] = convert(value, properties[name], root, depth + 1)
+        elif name in schema.get("required", ()):  # null for an optional argument means absent
+            converted[name] = None
+    for name, declared in properties.items():
+        if name not in converted and (default := flatten(declared, root).get("default")) is not None:
+            converted[name] = default
+    return converted

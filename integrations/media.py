@@ -1,0 +1,47 @@
+"""Content-Types: which family one belongs to, and whether a finished body parses as it."""
+
+from functools import lru_cache
+from typing import Literal
+from urllib.parse import parse_qsl
+
+from lxml import etree
+
+from integrations import exact_json
+
+Family = Literal["json", "xml", "form", "text"]
+
+
+@lru_cache(maxsize=256)
+def family(content_type: str) -> Family:
+    essence = content_type.partition(";")[0].strip().lower()
+    if essence.endswith(("/json", "+json")):
+        return "json"
+    if essence.endswith(("/xml", "+xml")):
+        return "xml"
+    return "form" if essence == "application/x-www-form-urlencoded" else "text"
+
+
+def parse_xml(document: str | bytes) -> etree._Element:
+    """Raises ValueError. No entity is ever resolved, here or by whoever gets the document next."""
+    is_text = isinstance(document, str)
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, encoding="utf-8" if is_text else None)
+    try:
+        root = etree.fromstring(document.encode() if isinstance(document, str) else document, parser)
+    except etree.XMLSyntaxError as error:
+        raise ValueError(error.msg) from None
+    if root.getroottree().docinfo.doctype:
+        raise ValueError("a DOCTYPE is not allowed")
+    if root.xpath(f"boolean({'/*' * (exact_json.MAX_DEPTH + 1)})"):
+        raise exact_json.TooDeep
+    return root
+
+
+def check_body(body: str, content_type: str) -> None:
+    """Raises ValueError, saying where the body stops parsing."""
+    match family(content_type):
+        case "json":
+            exact_json.loads(body)
+        case "xml":
+            parse_xml(body)
+        case "form":
+            parse_qsl(body, keep_blank_values=True, strict_parsing=True, errors="strict")

@@ -1,0 +1,33 @@
+from integrations.models.application import Application, Interface
+from integrations.models.connection import Connection, Outage
+from integrations.models.credential import ApiKey, Credential, InboundCredential, McpToken
+from integrations.models.definition import Collector, Definition, Delivery
+from integrations.models.hub_settings import HubSettings, Installation
+from integrations.models.message import Attempt, Message, Origin, Status
+from integrations.models.outbound_credential import OutboundCredential
+from integrations.models.role import Role
+from integrations.models.usage import ToolUsage, Traffic
+
+__all__ = [
+    "ApiKey",
+    "Application",
+    "Attempt",
+    "Collector",
+    "Connection",
+    "Credential",
+    "Definition",
+    "Delivery",
+    "HubSettings",
+    "InboundCredential",
+    "Installation",
+    "Interface",
+    "McpToken",
+    "Message",
+    "Origin",
+    "Outage",
+    "OutboundCredential",
+    "Role",
+    "Status",
+    "ToolUsage",
+    "Traffic",
+]

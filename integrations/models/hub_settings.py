@@ -1,0 +1,49 @@
+from typing import Self
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from integrations.models.fields import EncryptedTextField, History
+
+
+class Singleton(models.Model):
+    id = models.PositiveSmallIntegerField(primary_key=True, default=1, editable=False)
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def load(cls) -> Self:
+        """The stored row, or an unsaved one with the defaults."""
+        return cls._default_manager.first() or cls()
+
+
+class HubSettings(Singleton):
+    integration_server_enabled = models.BooleanField(
+        _("MCP integration server"), default=True, help_text=_("When off, no agent can list or call a tool.")
+    )
+    ai_base_url = models.CharField(_("base URL"), max_length=500, blank=True)
+    ai_model = models.CharField(_("model"), max_length=200, blank=True)
+    ai_api_key = EncryptedTextField(_("API key"), blank=True)
+    ai_tool_description_enabled = models.BooleanField(_("AI MCP tool description"), default=False)
+    history = History(excluded_fields=["ai_api_key"])
+
+    class Meta:
+        verbose_name = verbose_name_plural = _("Settings")
+        default_permissions = ["view", "change"]
+
+    def __str__(self) -> str:
+        return "Settings"
+
+
+class Installation(Singleton):
+    """Facts about this database that no person edits."""
+
+    revision = models.BigIntegerField(default=0)
+    key_proof = models.TextField(blank=True)  # only this installation's keys open it
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Revision {self.revision}"

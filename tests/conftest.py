@@ -1,0 +1,18 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs every program, so a skip there hides a broken set-up."""
+    report = yield
+    if report.skipped and os.environ.get("CMS_TESTS_FORBID_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Skipped where skips are forbidden: {report.longrepr}"
+    return report
