@@ -21,8 +21,10 @@ PACKAGE_DIR = Path(__file__).resolve().parent
 CMS_DEMO = env.bool("CMS_DEMO", False)
 CMS_DATA_DIR = data_dir()
 CMS_KEYS_DIR = CMS_DATA_DIR / "keys"
+CMS_FILES_DIR = CMS_DATA_DIR / "files"  # the only part of the data folder that a Connection may use
 try:
     CMS_DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+    CMS_FILES_DIR.mkdir(exist_ok=True)
     SECRET_KEY = read_or_create(CMS_KEYS_DIR / "django.key", lambda: secrets.token_urlsafe(50))
 except OSError as error:
     raise ImproperlyConfigured(f"CMS_DATA_DIR must be a folder the hub can write to: {error}") from None
@@ -51,6 +53,14 @@ try:
     ]
 except ValueError as error:
     raise ImproperlyConfigured(f"CMS_ALLOWED_NETWORKS takes networks like 10.20.0.0/16: {error}") from None
+
+CMS_FILE_ROOTS = [
+    Path(root.strip()).expanduser().resolve() for root in env.list("CMS_FILE_ROOTS", default=[])
+] or [CMS_FILES_DIR]
+if any(CMS_KEYS_DIR.is_relative_to(root) for root in CMS_FILE_ROOTS):
+    raise ImproperlyConfigured(
+        f"No folder in CMS_FILE_ROOTS may hold the hub's own database and keys, which are in {CMS_DATA_DIR}."
+    )
 
 CMS_SYNC_WAIT_SECONDS = env.float("CMS_SYNC_WAIT_SECONDS", 50.0)
 

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict
 
 from integrations.connectors.failures import Reply
+from integrations.connectors.listening import Sink, State
 
 Request = dict[str, Any]
 
@@ -63,7 +64,8 @@ class Traits:
     idempotent: bool = False  # a repeat is harmless
     read_only: bool = False
     equipment_write: bool = False
-    fired_by_source: bool = False
+    fired_by_source: bool = False  # the hub runs `listen`, and never `prepare` or `send`
+    keeps_state: bool = False  # the hub calls `send_with_state` in place of `send`
 
 
 class Connector(ABC):
@@ -119,6 +121,21 @@ class Connector(ABC):
     @abstractmethod
     async def send(self, request: Request, message_id: str) -> Reply:
         """Tries once, within the endpoint's timeout. Raises a Failure of the right kind."""
+
+    async def send_with_state(self, request: Request, message_id: str, state: State) -> tuple[Reply, State]:
+        """As `send`, for a Collector that goes on from where its last run ended.
+
+        The state returned commits with the outcome and the forwarded messages, and only if it is `done`.
+        """
+        raise NotImplementedError
+
+    async def listen(self, operation: Any, sink: Sink) -> None:
+        """Hands what the source sends to `sink` until cancelled, on an instance of its own.
+
+        Raises a Failure when the source is lost: the hub shows it as offline, closes the instance,
+        and listens again after a growing delay.
+        """
+        raise NotImplementedError
 
     @abstractmethod
     def check(self) -> AsyncIterator[str]:

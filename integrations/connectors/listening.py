@@ -1,0 +1,45 @@
+"""What a Collector that is fired by its source hands to the hub. See docs/listeners.md."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+# What a Collector remembers between runs, such as a cursor: small, JSON-ready, and {} at first.
+# It outlives edits of the Definition, so it should name whatever it depends on.
+State = dict[str, Any]
+
+
+@dataclass(slots=True)
+class Item:
+    """One message's content. An item is dropped if a stored message of this Collector has its `key`."""
+
+    content: Any
+    key: str | None = None
+
+
+@dataclass(slots=True)
+class Problem:
+    """Stored as a message in `error`, where an operator sees it, and never forwarded."""
+
+    reason: Literal["bad_input", "gap"]
+    detail: str
+    content: Any = None  # what arrived, so that it is not lost
+    key: str | None = None
+
+
+class Sink(ABC):
+    name: str  # the same in every process and after a restart, and no other Collector's or hub's
+    state: State  # as last committed
+
+    @abstractmethod
+    async def connected(self) -> None:
+        """The source is reached and subscribed to: it no longer shows as offline."""
+
+    @abstractmethod
+    async def commit(self, items: Sequence[Item | Problem], state: State | None = None) -> None:
+        """Stores the items in order, their forwarded messages and any new state: all of it or none.
+
+        Acknowledge or archive only after it returns, and let what it raises end `listen`.
+        Each call waits for the disk, so hand over all that has arrived, up to about a thousand items.
+        """
