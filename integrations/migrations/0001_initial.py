@@ -74,11 +74,32 @@ class Migration(migrations.Migration):
                         verbose_name="MCP integration server",
                     ),
                 ),
-                ("ai_base_url", models.CharField(blank=True, max_length=500, verbose_name="base URL")),
+                (
+                    "ai_base_url",
+                    models.CharField(
+                        blank=True,
+                        max_length=500,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\Ahttps?://([\\w.-]+|\\[[0-9a-fA-F:.]+\\])(:\\d{1,5})?(/[\\w./~%-]*)?\\Z",
+                                "Give an address such as http://127.0.0.1:8080/v1, with no password or query in it.",
+                            )
+                        ],
+                        verbose_name="base URL",
+                    ),
+                ),
                 ("ai_model", models.CharField(blank=True, max_length=200, verbose_name="model")),
                 (
                     "ai_api_key",
-                    integrations.models.fields.EncryptedTextField(blank=True, verbose_name="API key"),
+                    integrations.models.fields.EncryptedTextField(
+                        blank=True,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[!-~]+\\Z", "A key is one word of ASCII characters."
+                            )
+                        ],
+                        verbose_name="API key",
+                    ),
                 ),
                 (
                     "ai_tool_description_enabled",
@@ -869,7 +890,20 @@ class Migration(migrations.Migration):
                         verbose_name="MCP integration server",
                     ),
                 ),
-                ("ai_base_url", models.CharField(blank=True, max_length=500, verbose_name="base URL")),
+                (
+                    "ai_base_url",
+                    models.CharField(
+                        blank=True,
+                        max_length=500,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\Ahttps?://([\\w.-]+|\\[[0-9a-fA-F:.]+\\])(:\\d{1,5})?(/[\\w./~%-]*)?\\Z",
+                                "Give an address such as http://127.0.0.1:8080/v1, with no password or query in it.",
+                            )
+                        ],
+                        verbose_name="base URL",
+                    ),
+                ),
                 ("ai_model", models.CharField(blank=True, max_length=200, verbose_name="model")),
                 (
                     "ai_tool_description_enabled",

@@ -1,9 +1,16 @@
 from typing import Self
 
+from django.core.validators import RegexValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from integrations.models.fields import EncryptedTextField, History
+
+_plain_address = RegexValidator(  # it is shown and kept in history, so it has no room for a secret
+    r"\Ahttps?://([\w.-]+|\[[0-9a-fA-F:.]+\])(:\d{1,5})?(/[\w./~%-]*)?\Z",
+    _("Give an address such as http://127.0.0.1:8080/v1, with no password or query in it."),
+)
+_header_value = RegexValidator(r"\A[!-~]+\Z", _("A key is one word of ASCII characters."))
 
 
 class Singleton(models.Model):
@@ -22,9 +29,9 @@ class HubSettings(Singleton):
     integration_server_enabled = models.BooleanField(
         _("MCP integration server"), default=True, help_text=_("When off, no agent can list or call a tool.")
     )
-    ai_base_url = models.CharField(_("base URL"), max_length=500, blank=True)
+    ai_base_url = models.CharField(_("base URL"), max_length=500, blank=True, validators=[_plain_address])
     ai_model = models.CharField(_("model"), max_length=200, blank=True)
-    ai_api_key = EncryptedTextField(_("API key"), blank=True)
+    ai_api_key = EncryptedTextField(_("API key"), blank=True, validators=[_header_value])
     ai_tool_description_enabled = models.BooleanField(_("AI MCP tool description"), default=False)
     history = History(excluded_fields=["ai_api_key"])
 

@@ -1,0 +1,74 @@
+"""The one way to the AI of Settings: any server that speaks OpenAI's Chat Completions."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from django.utils.translation import gettext as _
+
+from integrations.models import HubSettings
+
+if TYPE_CHECKING:
+    from openai import OpenAI
+
+TIMEOUT_SECONDS = 60.0  # the package's own is ten minutes, and a person is waiting
+CONNECT_SECONDS = 5.0
+MAX_ANSWER_TOKENS = 2000  # a reasoning model spends most of them before it writes
+_NO_KEY = "none"  # without one, the package would send the OPENAI_API_KEY of the hub's environment
+_THOUGHTS = re.compile(r"<think>.*?(</think>|\Z)", re.DOTALL)
+
+
+class AiError(Exception):
+    """Its text is fit for a screen and for the Audit Log."""
+
+
+def why_unconfigured(hub: HubSettings) -> str | None:
+    if hub.ai_base_url and hub.ai_model:
+        return None
+    return _("No AI is configured. Give its base URL and model under Settings › AI.")
+
+
+@contextmanager
+def connect(hub: HubSettings) -> Iterator["OpenAI"]:
+    """Whatever goes wrong with the AI inside the block comes out as an AiError."""
+    if reason := why_unconfigured(hub):
+        raise AiError(reason)
+    import openai
+
+    try:
+        with openai.OpenAI(
+            base_url=hub.ai_base_url,
+            api_key=hub.ai_api_key or _NO_KEY,
+            timeout=openai.Timeout(TIMEOUT_SECONDS, connect=CONNECT_SECONDS),
+            max_retries=0,
+            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+        ) as client:
+            yield client
+    except openai.APITimeoutError:
+        raise AiError(_("The AI did not answer in time.")) from None
+    except openai.APIConnectionError as error:
+        raise AiError(_("The AI cannot be reached: %s") % (error.__cause__ or error)) from None
+    except openai.AuthenticationError:  # its text often quotes a part of the key
+        raise AiError(_("The AI refused the API key.")) from None
+    except openai.APIStatusError as error:
+        said = str(error.body.get("message", "")) if isinstance(error.body, dict) else ""
+        said = said.replace(hub.ai_api_key, "***") if hub.ai_api_key else said
+        text = _("The AI answered with HTTP %(status)s. %(said)s")
+        raise AiError((text % {"status": error.status_code, "said": said[:300]}).strip()) from None
+
+
+def ask(hub: HubSettings, instructions: str, question: str) -> str:
+    with connect(hub) as client:
+        try:
+            completion = client.chat.completions.create(
+                model=hub.ai_model,
+                messages=[{"role": "system", "content": instructions}, {"role": "user", "content": question}],
+                max_completion_tokens=MAX_ANSWER_TOKENS,
+            )
+            answer = _THOUGHTS.sub("", completion.choices[0].message.content or "").strip()
+        except (AttributeError, LookupError, TypeError, ValueError):  # the package does not check a reply
+            raise AiError(_("That is not a chat completion. A base URL usually ends in /v1.")) from None
+    if not answer:
+        raise AiError(_("The AI's answer was empty."))
+    return answer
