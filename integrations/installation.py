@@ -1,6 +1,5 @@
 """Brings a data folder and its database to a usable state, or says clearly why not."""
 
-from cryptography.fernet import InvalidToken
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
@@ -36,17 +35,8 @@ def prepare() -> None:
 
 
 def _check_keys() -> None:
-    proof = Installation.load().key_proof
-    if not proof:
-        Installation.objects.update_or_create(id=1, defaults={"key_proof": vault.encrypt(vault.digest(""))})
-        return
-    advice = "Put back the keys folder that this database was created with."
-    for path in (vault.ENCRYPTION_KEY_FILE, vault.DIGEST_KEY_FILE):
-        if not path.exists():
-            raise ImproperlyConfigured(f"{path} is missing. {advice}")
-    try:
-        wrong = None if vault.decrypt(proof) == vault.digest("") else vault.DIGEST_KEY_FILE
-    except (InvalidToken, ValueError):
-        wrong = vault.ENCRYPTION_KEY_FILE
-    if wrong:
-        raise ImproperlyConfigured(f"{wrong} is not the key of this database. {advice}")
+    if proof := Installation.load().key_proof:
+        advice = "Put back the keys folder that this database was created with."
+        vault.check_proof(proof, settings.CMS_KEYS_DIR, advice)
+    else:
+        Installation.objects.update_or_create(id=1, defaults={"key_proof": vault.make_proof()})

@@ -9,6 +9,7 @@ from integrations import installation
 class HubCommand(BaseCommand):
     """Works on an empty data folder, and turns a refusal into a line of text."""
 
+    prepares_installation = True
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         *("--version", "--verbosity", "--settings", "--pythonpath"),
@@ -16,7 +17,8 @@ class HubCommand(BaseCommand):
     }
 
     def execute(self, *args: Any, **options: Any) -> Any:
-        installation.prepare()
+        if self.prepares_installation:
+            installation.prepare()
         try:
             return super().execute(*args, **options)
         except ValidationError as error:

@@ -30,3 +30,8 @@ def read_or_create(path: Path, generate: Callable[[], str]) -> str:
     if not path.exists():
         write_private(path, generate(), replace=False)
     return path.read_text().strip()
+
+
+def copy_keys(source: Path, target: Path) -> None:
+    for file in source.glob("*.key"):
+        write_private(target / file.name, file.read_text().strip())
