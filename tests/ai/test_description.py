@@ -46,13 +46,14 @@ def test_only_the_allow_list_is_sent(ai):
     [(path, headers, body)] = ai.requests
     sent = f"{path}{headers}".encode() + body
     assert b"canary" not in sent and key.issued_secret.encode() not in sent
-    facts = json.loads(json.loads(body)["messages"][1]["content"])
+    lines = json.loads(body)["messages"][1]["content"].split("\n\n")[0].splitlines()
+    facts = dict(line.split(": ", 1) for line in lines)
     assert list(facts) == [
-        *("application_description", "interface_description", "description", "code"),
-        *("input_contract", "mode", "equipment_write", "returns_content"),
+        *("Application", "Interface", "Purpose", "Code"),
+        *("Input", "Mode", "Equipment write", "Returns content"),
     ]
-    assert (facts["description"], facts["equipment_write"]) == ("Opens an order.", True)
-    assert facts["input_contract"]["required"] == ["order"]
+    assert (facts["Purpose"], facts["Equipment write"]) == ('"Opens an order."', "true")
+    assert json.loads(facts["Input"])["required"] == ["order"]
 
 
 def test_a_suggestion_is_audited_and_not_saved(ai, order):
