@@ -14,7 +14,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from audit.log import Actor, record
-from integrations.access import scope
+from integrations.access import granting, scope
 from integrations.models import Application, Connection, Credential, Definition, OutboundCredential
 
 M = TypeVar("M", bound=Model)
@@ -56,6 +56,10 @@ def save(
         if stored and not changed:
             return []
         _guard_what_needs_a_person(actor, instance, changed)
+        if actor.user and not (changed == ["revoked_at"] and getattr(instance, "revoked_at", None)):
+            if stored:
+                granting.authorise(actor.user, stored)
+            granting.authorise(actor.user, instance, members)
         _attribute(actor, instance)
         instance.save()
         for name in members.keys() & set(changed):
@@ -71,6 +75,8 @@ def save(
 def delete(actor: Actor, instance: Model) -> None:
     with transaction.atomic():
         authorise(actor, permission_for("delete", instance), instance)
+        if actor.user and not isinstance(instance, Credential):  # anyone's token may be ended
+            granting.authorise(actor.user, instance)
         if isinstance(instance, Definition):
             for collector in Definition.objects.exclude(forward_to=[]):
                 if instance.pk in collector.forward_to:

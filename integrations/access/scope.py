@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from django.contrib.auth.models import User
 from django.db.models import Model, QuerySet
 
-from integrations.models import Credential, Interface, Role
+from integrations.models import Credential, Interface, McpToken, Role
 
 M = TypeVar("M", bound=Model)
 
@@ -58,6 +58,8 @@ def visible(queryset: QuerySet[M], user: User, permission: str) -> QuerySet[M]:
         return queryset
     if path is None:
         return queryset if user.has_perm(permission) else queryset.none()
+    if queryset.model is McpToken:  # it has no Interfaces of its own
+        return queryset.filter(user=user) if user.has_perm(permission) else queryset.none()
     if _is_shared(queryset.model):
         touching = queryset.model._base_manager.filter(**{f"{path}__in": scope})
         return queryset.filter(pk__in=touching.values("pk"))
