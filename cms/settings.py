@@ -11,6 +11,7 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from cms.data_dir import data_dir
+from cms.theme import UNFOLD  # noqa: F401
 from integrations.secrecy.key_files import read_or_create
 
 django_stubs_ext.monkeypatch()  # lets annotations such as ModelAdmin[Message] run
@@ -116,8 +117,8 @@ INSTALLED_APPS = [
     "mcp_server",
     "integrations",
     "audit",
-    "unfold",
-    "django.contrib.admin",
+    "unfold.apps.BasicAppConfig",
+    "cms.admin_config.HubAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -170,10 +171,12 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 
 LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("pt-br", "Português (Brasil)")]
 TIME_ZONE = env.str("CMS_TIME_ZONE", "UTC")
 USE_TZ = True
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 30_000  # a Definition's form has up to ten for each parameter or point
 SIMPLE_HISTORY_HISTORY_CHANGE_REASON_USE_TEXT_FIELD = True
 
 REST_FRAMEWORK = {"DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema"}

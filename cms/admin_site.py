@@ -1,0 +1,25 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern, path
+from django.utils.translation import gettext_lazy as _
+from unfold.sites import UnfoldAdminSite
+
+from cms.menu import menu_for
+
+
+class HubAdminSite(UnfoldAdminSite):
+    index_title = _("Dashboard")
+
+    def extra_urls(self) -> list[URLPattern]:
+        from integrations.admin.base.pages import PAGES  # its package registers screens on this site
+
+        return [path(route, self.admin_view(view), name=name) for route, view, name in PAGES]
+
+    def get_sidebar_list(self, request: HttpRequest) -> list[dict[str, Any]]:
+        return menu_for(request)
+
+    def app_index(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        """The menu groups screens by task, so Django's page for each app would only mislead."""
+        return redirect("admin:index")

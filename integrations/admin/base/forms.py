@@ -1,0 +1,75 @@
+from typing import Any
+
+from django import forms
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+from django.utils.text import capfirst
+from unfold import widgets
+
+from integrations.admin.base.scoped import viewable
+
+
+def style(form: forms.BaseForm) -> None:
+    """Gives Django's plain widgets the admin's look."""
+    for field in form.fields.values():
+        widget = field.widget
+        if isinstance(widget, forms.CheckboxInput):
+            classes = widgets.SWITCH_CLASSES
+        elif isinstance(widget, forms.CheckboxSelectMultiple | forms.RadioSelect):
+            continue
+        else:
+            classes = ["hub-input"]
+        widget.attrs.setdefault("class", " ".join(classes))
+
+
+class ConfigForm(forms.ModelForm):  # type: ignore[type-arg]
+    """`ConfigAdmin` mixes this into any form it is given, and sets `request`."""
+
+    request: HttpRequest
+    refusal: ValidationError | None = None  # why integrations.editing refused this very submission
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial.update(getattr(self.instance, "restored_members", {}))
+        for name, field in self.fields.items():
+            if isinstance(field, forms.ModelChoiceField) and field.queryset is not None:
+                field.queryset = self._with_current(name, field.queryset)
+                wrapper: Any = field.widget
+                wrapper.can_change_related = wrapper.can_delete_related = False
+        style(self)
+
+    def choices(self, name: str, rows: QuerySet[Any]) -> QuerySet[Any]:
+        """What the user may pick in a related field."""
+        return viewable(self.request, rows)
+
+    def _with_current(self, name: str, rows: QuerySet[Any]) -> QuerySet[Any]:
+        """A stored choice stays on offer, or saving the form would drop what the user cannot see."""
+        offered = self.choices(name, rows)
+        current = None if self.instance._state.adding else self.initial.get(name)
+        if not current:
+            return offered
+        kept = [getattr(each, "pk", each) for each in current] if isinstance(current, list) else [current]
+        both = rows.filter(Q(pk__in=offered.values("pk")) | Q(pk__in=kept))
+        return both.select_related("application") if offered.query.select_related else both
+
+    def full_clean(self) -> None:
+        super().full_clean()
+        if self.refusal and not self.errors:
+            self.add_error(None, self.refusal)
+
+    def add_error(self, field: str | None, error: Any) -> None:
+        if not hasattr(error, "error_dict"):
+            super().add_error(field, error)
+            return
+        for name, problems in error.error_dict.items():
+            for problem in problems:
+                self.place_error(name, problem)
+
+    def place_error(self, name: str, problem: ValidationError) -> None:
+        """A problem with a field that the form lacks goes on top, under that field's name."""
+        if name in self.fields or name == NON_FIELD_ERRORS:
+            super().add_error(name, problem)
+        else:
+            label = capfirst(self.instance._meta.get_field(name).verbose_name)
+            super().add_error(None, f"{label}: {' '.join(problem.messages)}")

@@ -1,0 +1,1 @@
+from tests.admin.browser import browser, page, signed_in  # noqa: F401
