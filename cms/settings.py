@@ -65,6 +65,18 @@ if any(CMS_KEYS_DIR.is_relative_to(root) for root in CMS_FILE_ROOTS):
 
 CMS_SYNC_WAIT_SECONDS = env.float("CMS_SYNC_WAIT_SECONDS", 50.0)
 
+CMS_ALERT_EMAILS = [address.strip() for address in env.list("CMS_ALERT_EMAILS", default=[])]
+CMS_ALERT_WEBHOOK = env.str("CMS_ALERT_WEBHOOK", "")
+CMS_ALERT_BACKLOG_MINUTES = env.float("CMS_ALERT_BACKLOG_MINUTES", 30.0)
+if CMS_ALERT_WEBHOOK and not CMS_ALERT_WEBHOOK.startswith(("http://", "https://")):
+    raise ImproperlyConfigured("CMS_ALERT_WEBHOOK must start with https:// or http://.")
+if CMS_ALERT_EMAILS:
+    if not env.str("CMS_EMAIL_URL", "").startswith(("smtp://", "smtp+tls://", "smtp+ssl://")):
+        raise ImproperlyConfigured("CMS_ALERT_EMAILS needs CMS_EMAIL_URL, like smtp+tls://user:pw@host:587.")
+    globals().update({name: value for name, value in env.email_url("CMS_EMAIL_URL").items() if value})
+    DEFAULT_FROM_EMAIL = env.str("CMS_EMAIL_FROM", CMS_ALERT_EMAILS[0])
+    EMAIL_TIMEOUT = 10
+
 DATABASES: dict[str, dict[str, Any]]
 if env.str("DATABASE_URL", ""):
     if not env.str("DATABASE_URL").startswith(("postgres://", "postgresql://")):

@@ -1918,6 +1918,27 @@ class Migration(migrations.Migration):
             bases=(simple_history.models.HistoricalChanges, models.Model),
         ),
         migrations.CreateModel(
+            name="SentAlert",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("channel", models.CharField(max_length=20)),
+                ("topic", models.CharField(max_length=60)),
+                ("state", models.CharField(max_length=40)),
+                ("sent_at", models.DateTimeField()),
+            ],
+            options={
+                "default_permissions": (),
+                "constraints": [
+                    models.UniqueConstraint(fields=("channel", "topic"), name="sent_alert_unique")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="ToolUsage",
             fields=[
                 (
@@ -2040,6 +2061,16 @@ class Migration(migrations.Migration):
                 condition=models.Q(("due_at__isnull", False), ("has_turn", True)),
                 fields=["definition", "due_at", "id"],
                 name="message_ready",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(
+                condition=models.Q(
+                    ("reason", "awaiting_approval"), ("reason", "outcome_unknown"), _connector="OR"
+                ),
+                fields=["reason", "status", "id"],
+                name="message_needs_a_person",
             ),
         ),
         migrations.AddConstraint(

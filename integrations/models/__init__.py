@@ -1,3 +1,4 @@
+from integrations.models.alert import SentAlert
 from integrations.models.application import Application, Interface
 from integrations.models.connection import Connection, Outage
 from integrations.models.credential import ApiKey, Credential, InboundCredential, McpToken
@@ -27,6 +28,7 @@ __all__ = [
     "Outage",
     "OutboundCredential",
     "Role",
+    "SentAlert",
     "Status",
     "ToolUsage",
     "Traffic",

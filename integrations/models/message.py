@@ -113,6 +113,11 @@ class Message(models.Model):
                 condition=Q(has_turn=True, due_at__isnull=False),
                 name="message_ready",
             ),
+            models.Index(
+                fields=["reason", "status", "id"],
+                condition=Q(reason=AWAITING_APPROVAL) | Q(reason=OUTCOME_UNKNOWN),
+                name="message_needs_a_person",
+            ),
         ]
         constraints = [
             models.UniqueConstraint(fields=["uid"], name="message_uid"),

@@ -1,0 +1,43 @@
+"""What is waiting, read once for the Dashboard, the alerts and /metrics alike."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.db.models import Count, Min, QuerySet
+
+from integrations.models import Message, Status
+from integrations.models.message import AWAITING_APPROVAL, OUTCOME_UNKNOWN, PENDING
+
+
+@dataclass
+class Backlog:
+    since: datetime  # when its oldest message arrived
+    by_status: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def depth(self) -> int:
+        return self.by_status.total()
+
+
+def backlogs() -> dict[int, Backlog]:
+    """By Definition id. Reads an index alone, and then one row for each group."""
+    pending = Message.objects.filter(status__in=PENDING)
+    groups = list(pending.values_list("status", "definition").annotate(Count("pk"), Min("pk")).order_by())
+    oldest = Message.objects.filter(pk__in=[group[3] for group in groups])
+    arrivals = dict(oldest.values_list("pk", "created_at"))
+    found: dict[int, Backlog] = {}
+    for status, definition, count, first in groups:
+        if arrived := arrivals.get(first):
+            backlog = found.setdefault(definition, Backlog(arrived))
+            backlog.since = min(backlog.since, arrived)
+            backlog.by_status[status] = count
+    return found
+
+
+def awaiting_approval() -> QuerySet[Message]:
+    return Message.objects.filter(reason=AWAITING_APPROVAL, status=Status.QUEUED)
+
+
+def unknown_outcomes() -> QuerySet[Message]:
+    return Message.objects.filter(reason=OUTCOME_UNKNOWN, status=Status.ERROR)
