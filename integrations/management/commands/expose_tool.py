@@ -1,0 +1,63 @@
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.management.base import CommandError
+from django.db import transaction
+
+from audit.log import TERMINAL
+from integrations import editing
+from integrations.management.base import HubCommand
+from integrations.management.finding import find, find_application
+from integrations.models import Definition
+from integrations.models.exposure import LONG_TOOL_NAME
+
+
+class Command(HubCommand):
+    help = "Expose Deliveries and Collectors as MCP tools, or switch them off."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("application", metavar="APP")
+        parser.add_argument("codes", nargs="+", metavar="CODE")
+        parser.add_argument("--off", action="store_true", help="switch them off; names and descriptions stay")
+        parser.add_argument("--yes", action="store_true", help="agree to expose equipment writes")
+
+    def handle(self, *args: Any, **options: Any) -> str:
+        rows = Definition.objects.filter(application=find_application(options["application"]))
+        definitions = [find(rows, "code", code) for code in dict.fromkeys(options["codes"])]
+        on = not options["off"]
+        # Asked before the transaction begins, so that a slow answer holds no lock.
+        writes = [each for each in definitions if on and not each.exposed and each.is_equipment_write]
+        if writes and not options["yes"]:
+            _confirm(writes)
+        with transaction.atomic():
+            return "\n".join([_switch(each, on, confirmed=each in writes) for each in definitions])
+
+
+def _confirm(writes: list[Definition]) -> None:
+    warning = f"An agent will be able to trigger these equipment writes: {', '.join(map(str, writes))}."
+    if not sys.stdin.isatty():
+        raise CommandError(f"{warning} Add --yes to agree. Nothing was exposed.")
+    try:
+        answer = input(f"{warning} Expose them? [y/N] ")
+    except EOFError:
+        answer = ""
+    if answer.strip().lower() not in ("y", "yes"):
+        raise CommandError("Nothing was exposed.")
+
+
+def _switch(definition: Definition, on: bool, confirmed: bool) -> str:
+    try:
+        tool = editing.switch_tool(TERMINAL, definition, on, confirmed=confirmed)
+    except ValidationError as error:
+        causes = (f"{field.replace('tool_', 'tool.')}: {' '.join(texts)}" for field, texts in error)
+        raise CommandError(f"Nothing was changed. {definition}: {' '.join(causes)}") from None
+    if not on:
+        return f"{tool} is switched off."
+    notes = [f"{tool} is exposed as {tool.tool_name}."]
+    if reason := tool.why_not_listed():
+        notes.append(f"It is not listed yet. {reason}")
+    if len(tool.tool_name) > LONG_TOOL_NAME:
+        notes.append(f"Some clients cut a name of more than {LONG_TOOL_NAME} characters.")
+    return " ".join(notes)
