@@ -6,6 +6,7 @@ import sys
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
+from cms.command_list import command_list
 from cms.data_dir import data_dir
 
 
@@ -14,7 +15,10 @@ def main() -> None:
     if sys.argv[1:2] == ["serve"] and "--demo" in sys.argv:
         _isolate_demo()
     try:
-        execute_from_command_line(sys.argv)
+        if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+            print(command_list(os.path.basename(sys.argv[0])))
+        else:
+            execute_from_command_line(sys.argv)
     except ImproperlyConfigured as error:
         sys.exit(f"Cannot start: {error}")
 

@@ -65,4 +65,7 @@ class ImportCommand(HubCommand):
         if result.secrets_to_set:
             say("Secrets still to set (check each host before you do):")
         for name, hosts in result.secrets_to_set.items():
-            say(f"  set_secret {name} " + " ".join(f"--host {shlex.quote(host)}" for host in hosts or ["HOST"]))
+            say(
+                f"  set_secret {name} "
+                + " ".join(f"--host {shlex.quote(host)}" for host in hosts or ["HOST"])
+            )

@@ -91,7 +91,9 @@ def _secrets_to_set(entries: list[Entry]) -> dict[str, list[str]]:
             urls.setdefault(row, [])
         elif isinstance(row, Connection):
             for credential in filter(None, (row.credential, row.certificate)):
-                urls.setdefault(credential, []).extend(row.connector.addresses(row.url, row.parsed_settings()))
+                urls.setdefault(credential, []).extend(
+                    row.connector.addresses(row.url, row.parsed_settings())
+                )
     return {
         credential.name: sorted({urlsplit(url).netloc for url in (*used, credential.token_url)} - {""})
         for credential, used in urls.items()

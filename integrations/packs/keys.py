@@ -37,7 +37,9 @@ class Missing(ValueError):
     """A reference to something that is neither in the hub nor, so far, taken from the Pack."""
 
     def __init__(self, model: type[models.Model], name: str) -> None:
-        super().__init__(_("There is no %(noun)s %(name)s.") % {"noun": model._meta.verbose_name, "name": name})
+        super().__init__(
+            _("There is no %(noun)s %(name)s.") % {"noun": model._meta.verbose_name, "name": name}
+        )
         self.target = (model, name)
 
 

@@ -99,7 +99,9 @@ class _Reader:
 
     def repeat(self, event: Any, depth: int) -> Any:
         if event.anchor not in self.anchors:
-            raise _refusal(event, _("No finished value above has this anchor. Quote text that starts with *."))
+            raise _refusal(
+                event, _("No finished value above has this anchor. Quote text that starts with *.")
+            )
         value, weight, height = self.anchors[event.anchor]
         self.weight += weight
         self.repeated += weight

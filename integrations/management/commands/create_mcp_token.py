@@ -25,5 +25,7 @@ class Command(IssueCommand):
             raise CommandError(f"{user} is deactivated, so the token would not work.")
         token = self.issue(options, user=user)
         if not scope.interfaces_for(user, "integrations.use_mcp_tools"):
-            self.stderr.write(f'It reaches no integration until a Role of {user} has "MCP Integration Tools".')
+            self.stderr.write(
+                f'It reaches no integration until a Role of {user} has "MCP Integration Tools".'
+            )
         return token
