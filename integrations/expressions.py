@@ -1,42 +1,78 @@
-"""The Jinja expressions that operators write: rules, ordering keys."""
+"""The Jinja expressions that operators write: rules, ordering keys, field mappings."""
 
+from functools import lru_cache
 from typing import Any
 
-import minijinja
+from jinja2 import TemplateSyntaxError, Undefined, nodes
+from jinja2.parser import Parser
 
-FUEL = 1_000_000  # instructions; enough to filter a list of many thousands
+from integrations.templating import library, meter, values
+from integrations.templating.compiler import FAULTS, MAX_SOURCE, Environment, describe
 
-_environment = minijinja.Environment(fuel=FUEL, undefined_behavior="chainable", debug=False)
+LENIENT, STRICT = Environment(values.Absent), Environment(values.Missing)
+NOTHING = object()
+RULE_SECONDS = 0.25  # a rule runs on the event loop
 
 
 class ExpressionError(ValueError):
     pass
 
 
+class Expression:
+    """Compiled once. In a strict one a missing field is an error; in any other it is null."""
+
+    def __init__(self, source: str, *, strict: bool = False) -> None:
+        if len(source) > MAX_SOURCE:
+            raise ExpressionError(f"An expression has at most {MAX_SOURCE:,} characters.")
+        self.source = source
+        environment = STRICT if strict else LENIENT
+        try:
+            parser = Parser(environment, source, state="variable")
+            tree = nodes.Assign(nodes.Name("result", "store"), parser.parse_expression(), lineno=1)
+            if not parser.stream.eos:
+                raise TemplateSyntaxError(f"unexpected {parser.stream.current.value!r}", 1)
+            names = {name.name for name in tree.find_all(nodes.Name) if name.ctx == "load"}
+            self.variables = names - set(library.FUNCTIONS)
+            self._template = environment.build(nodes.Template([tree], lineno=1))
+        except FAULTS as fault:
+            raise ExpressionError(
+                f"`{source}` is not a valid expression (plain text needs quotes): {describe(fault)}"
+            ) from None
+
+    def value(self, context: dict[str, Any]) -> Any:
+        """For use inside `meter.run`. Raises one of FAULTS. `a if b` with no `else` may give NOTHING."""
+        state = self._template.new_context(library.FUNCTIONS | context, shared=True)
+        for _ in self._template.root_render_func(state):
+            pass
+        result = state.vars["result"]
+        return NOTHING if type(result) is Undefined else values.plain(meter.paid(result))
+
+
+_compiled = lru_cache(maxsize=4096)(Expression)
+
+
 def evaluate(expression: str, **context: Any) -> Any:
+    compiled = _compiled(expression)
     try:
-        return _environment.eval_expr(expression, **context)
-    except minijinja.TemplateError as error:
-        raise ExpressionError(f"`{expression}` failed: {error.message}") from None
+        result = meter.run(lambda: compiled.value(context), RULE_SECONDS)
+    except FAULTS as fault:
+        raise ExpressionError(f"`{expression}` failed: {describe(fault)}") from None
+    return None if result is NOTHING else result
 
 
 def variables(expression: str) -> set[str]:
-    names = _environment.undeclared_variables_in_str("{{ " + expression + " }}")
-    return names - set(_environment.globals)
+    return set(_compiled(expression).variables)
 
 
 def check(expression: str, allowed: set[str]) -> str:
     """Refuses bad syntax, and a name that would silently be undefined."""
-    try:
-        _environment.eval_expr(expression)
-    except minijinja.TemplateError as error:
-        if error.kind in ("SyntaxError", "UnknownFilter", "UnknownTest"):
-            raise ExpressionError(
-                f"`{expression}` is not a valid expression (plain text needs quotes): {error.message}"
-            ) from None
-    if unknown := variables(expression) - allowed:
+    refuse_unknown(f"`{expression}`", variables(expression), allowed)
+    return expression
+
+
+def refuse_unknown(subject: str, used: set[str], allowed: set[str]) -> None:
+    if unknown := used - allowed:
         raise ExpressionError(
-            f"`{expression}` uses {', '.join(sorted(unknown))}, but only {' and '.join(sorted(allowed))} "
+            f"{subject} uses {', '.join(sorted(unknown))}, but only {' and '.join(sorted(allowed))} "
             "can be used here (plain text needs quotes)."
         )
-    return expression
