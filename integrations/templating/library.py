@@ -179,8 +179,13 @@ def _comparison(how: str) -> Callable[[Any, Any], bool]:
 
 
 _COMPARISONS = {
-    "eq": ("eq", "==", "equalto"), "ne": ("ne", "!="), "in": ("in",),
-    "gt": ("gt", ">"), "gteq": ("ge", ">="), "lt": ("lt", "<"), "lteq": ("le", "<="),
+    "eq": ("eq", "==", "equalto"),
+    "ne": ("ne", "!="),
+    "in": ("in",),
+    "gt": ("gt", ">"),
+    "gteq": ("ge", ">="),
+    "lt": ("lt", "<"),
+    "lteq": ("le", "<="),
 }
 _KINDS = (
     *("defined", "undefined", "none", "boolean", "true", "false", "integer", "number", "string"),

@@ -64,8 +64,8 @@ def look_up(holder: Any, key: Any, path: str, undefined: type[Absent]) -> Any:
         found = holder[key] if -len(holder) <= key < len(holder) else undefined
     elif isinstance(holder, Namespace) and isinstance(key, str) and not key.startswith("_"):
         found = getattr(holder, key, undefined)
-    elif (isinstance(holder, LoopContext) and key in _LOOP_FIELDS) or (isinstance(holder, tuple) and key in getattr(holder, "_fields", ())):
-        found = getattr(holder, key)
+    elif key in (_LOOP_FIELDS if isinstance(holder, LoopContext) else getattr(holder, "_fields", ())):
+        found = getattr(holder, key)  # of a loop, or of a group that `groupby` made
     if found is undefined:
         name = text(key)[:100]
         return undefined(name=f"{path}.{name}" if path else name)

@@ -122,7 +122,8 @@ def test_a_faulty_template_names_the_cause(source, cause):
     "source",
     [
         "{% set ns = namespace(a='x') %}{% for _ in range(60) %}{% set ns.a = ns.a ~ ns.a %}{% endfor %}",
-        "{% set ns = namespace(a='x' * 9999) %}{% for _ in range(60) %}{% set ns.a = [ns.a, ns.a] %}{% endfor %}",
+        "{% set ns = namespace(a='x' * 9999) %}"
+        "{% for _ in range(60) %}{% set ns.a = [ns.a, ns.a] %}{% endfor %}",
         "{% for _ in range(10**5) %}" + "x" * 10_000 + "{% endfor %}",
     ],
     ids=["text", "lists", "output"],
