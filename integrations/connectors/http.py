@@ -1,54 +1,71 @@
 """HTTP. See docs/connectors/http.md."""
 
 from collections.abc import AsyncIterator
-from typing import Any
 
-import aiohttp
-from pydantic import Field
+from integrations.connectors import http_bodies, http_request
+from integrations.connectors.base import Job, Request, Traits
+from integrations.connectors.failures import Reply, Unsendable
+from integrations.connectors.http_base import WebConnector, failure_of, unreadable
+from integrations.connectors.http_options import CollectorOperation, HttpSettings, Operation
 
-from integrations import exact_json
-from integrations.connectors.base import Connector, Job, Options, Request, Traits
-from integrations.connectors.failures import Offline, Permanent, Reply
-
-
-class Operation(Options):
-    method: str = Field("POST", title="Method")
-    path: str = Field("", title="Path")
+_READS = frozenset({"GET", "HEAD", "OPTIONS"})
 
 
-class HttpConnector(Connector):
+class HttpConnector(WebConnector):
     label = "HTTP"
-    schemes = ("http", "https")
     example_url = "https://mes.example.com/api"
-    login_kinds = ("basic", "bearer", "header", "oauth2")
-    takes_certificate = True
-    DeliveryOperation = CollectorOperation = Operation
-    session: aiohttp.ClientSession | None = None
+    Settings = HttpSettings
+    DeliveryOperation = Operation
+    CollectorOperation = CollectorOperation
+
+    @classmethod
+    def check_operation(cls, operation: Operation, always_given: set[str] | None, content_type: str) -> None:
+        if always_given is not None and (lacking := set(operation.path_parts[1::2]) - always_given):
+            raise ValueError(
+                f"The path uses {', '.join(sorted(lacking))}: each must be a parameter that is required "
+                "or has a default."
+            )
+        try:
+            http_bodies.encode("", content_type)
+        except LookupError:
+            raise ValueError(f"The character set of {content_type} is unknown.") from None
 
     @classmethod
     def traits(cls, operation: Operation) -> Traits:
-        return Traits(operation.method in ("GET", "PUT", "DELETE"), read_only=operation.method == "GET")
+        reads = operation.method in _READS
+        return Traits(idempotent=reads or operation.method in ("PUT", "DELETE"), read_only=reads)
 
     @classmethod
-    def prepare(cls, job: Job, url: str, settings: Any) -> Request:
-        body = exact_json.dumps(job.arguments) if job.body is None else job.body
-        path = job.operation.path.format_map(job.arguments)
-        return {"method": job.operation.method, "url": url + path, "body": body}
+    def prepare(cls, job: Job, url: str, settings: HttpSettings) -> Request:
+        try:
+            request = http_request.build(job, url, settings.headers)
+        except (ValueError, LookupError) as error:
+            raise Unsendable(f"The input cannot be written as {job.content_type}: {error}.") from None
+        if job.operation.reply_format != "auto" or job.operation.xml_lists:
+            request["reply"] = {
+                "reply_format": job.operation.reply_format,
+                "xml_lists": job.operation.xml_lists,
+            }
+        return request
 
     async def send(self, request: Request, message_id: str) -> Reply:
-        self.session = self.session or aiohttp.ClientSession()
-        try:
-            async with self.session.request(request["method"], request["url"], data=request["body"]) as got:
-                reply = Reply(exact_json.loads(await got.read()), got.status)
-        except aiohttp.ClientConnectorError as error:
-            raise Offline(str(error)) from None
-        if got.status >= 300:
-            raise Permanent(f"HTTP {got.status}", reply)
-        return reply
+        method, headers, text = request["method"], request["headers"], request["body"]
+        body = None if text is None else http_bodies.encode(text, headers["Content-Type"])
+        headers = {**headers, "Idempotency-Key": message_id}
+        response = await self.exchange(method, request["url"], headers, body, self.deadline())
+        content_type = response.header(b"content-type")
+        content = http_bodies.read(response.body or b"", content_type, **request.get("reply", {}))
+        if response.status >= 300:
+            raise failure_of(response, Reply(content, response.status))
+        if response.body is None:
+            raise unreadable(response, method in _READS)
+        return Reply(content, response.status)
 
     async def check(self) -> AsyncIterator[str]:
-        yield "connect"
-
-    async def close(self) -> None:
-        if self.session:
-            await self.session.close()
+        async for step in super().check():
+            yield step
+        settings = self.endpoint.settings
+        if settings.test_path:
+            yield f"Read {settings.test_path}"
+            job = Job(CollectorOperation(path=settings.test_path), "", {})
+            await self.send(self.prepare(job, self.endpoint.url, settings), "connection-test")
