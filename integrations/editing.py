@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 
 from audit.log import Actor, record
 from integrations.access import granting, scope
-from integrations.models import Application, Connection, Credential, Definition, OutboundCredential
+from integrations.models import Application, Connection, Credential, Definition, OutboundCredential, Trigger
 
 M = TypeVar("M", bound=Model)
 
@@ -67,6 +67,8 @@ def save(
         authorise(actor, permission, instance)  # again: the change may have moved it out of reach
         if isinstance(instance, Definition):
             _authorise_reach(actor, instance, changed)
+        if isinstance(instance, Trigger) and not (changed == ["active"] and not instance.active):
+            authorise_firing(actor, instance.definition)
         _audit(actor, instance, changed, created=stored is None)
         saved.send(instance._meta.concrete_model, instance=instance, actor=actor, changed=changed)
         return changed
@@ -122,6 +124,15 @@ def authorise(actor: Actor, permission: str, target: Model) -> None:
         raise PermissionDenied(_("Your Role does not allow this on %s.") % target)
 
 
+def authorise_firing(actor: Actor, definition: Definition) -> None:
+    """Or a Trigger would be a way to send what the user's Role does not reach."""
+    for each in (definition, *definition.destinations()):
+        if actor.user and not scope.controls(actor.user, permission_for("change", each), each):
+            raise PermissionDenied(
+                _("To fire %s, your Role must allow changing it and all that it forwards to.") % definition
+            )
+
+
 def _authorise_reach(actor: Actor, definition: Definition, changed: list[str]) -> None:
     if "exposed" in changed:
         authorise(actor, SWITCH_TOOLS, definition)
@@ -135,6 +146,8 @@ def _guard_what_needs_a_person(actor: Actor, instance: Model, changed: list[str]
         return
     if isinstance(instance, Definition) and instance.exposed and "exposed" in changed:
         raise PermissionDenied(_("Only a person exposes a tool, in the admin or with expose_tool."))
+    if isinstance(instance, Trigger) and instance.active and actor.via == "mcp":
+        raise PermissionDenied(_("An agent can only draft a Trigger: a person makes it active."))
     if isinstance(instance, OutboundCredential) and {"secret", "hosts"} & set(changed):
         raise PermissionDenied(
             _("Only a person sets a secret or its hosts, in the admin or with set_secret.")

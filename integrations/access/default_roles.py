@@ -9,7 +9,7 @@ from django.db import connection
 
 from integrations.models import Installation, Role
 
-_CONFIGURATION = ("application", "interface", "connection", "delivery", "collector")
+_CONFIGURATION = ("application", "interface", "connection", "delivery", "collector", "trigger")
 VIEWER = {*(f"view_{noun}" for noun in _CONFIGURATION), "view_message", "view_mcp_servers"}
 OPERATOR = VIEWER | {"operate_message", "approve_message"}
 DEVELOPER = VIEWER | {

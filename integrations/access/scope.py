@@ -17,6 +17,7 @@ _INTERFACE_PATHS = {
     "connection": "application__interface",
     "definition": "interface",
     "message": "definition__interface",
+    "trigger": "definition__interface",
     "toolusage": "definition__interface",
     "traffic": "definition__interface",
     "outage": "connection__application__interface",

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import integrations.models.fields
+import integrations.models.trigger
 
 
 class Migration(migrations.Migration):
@@ -184,6 +185,98 @@ class Migration(migrations.Migration):
                 "verbose_name": "Outbound Credential",
                 "verbose_name_plural": "Outbound Credentials",
                 "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Trigger",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "code",
+                    models.CharField(
+                        max_length=64,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[A-Za-z0-9_-]{1,64}\\Z", "Use 1 to 64 letters, digits, _ or -."
+                            )
+                        ],
+                        verbose_name="code",
+                    ),
+                ),
+                ("description", models.TextField(blank=True, verbose_name="description")),
+                ("active", models.BooleanField(default=True, verbose_name="active")),
+                (
+                    "cron",
+                    models.CharField(
+                        blank=True,
+                        help_text="Minute, hour, day of month, month, day of week: 30 6 * * mon-fri.",
+                        max_length=200,
+                        verbose_name="cron",
+                    ),
+                ),
+                (
+                    "interval_seconds",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="In place of cron.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(31622400),
+                        ],
+                        verbose_name="interval (seconds)",
+                    ),
+                ),
+                (
+                    "time_zone",
+                    models.CharField(
+                        default=integrations.models.trigger.hub_time_zone,
+                        max_length=64,
+                        verbose_name="time zone",
+                    ),
+                ),
+                (
+                    "arguments",
+                    integrations.models.fields.ExactJSONField(
+                        blank=True, default=dict, verbose_name="arguments"
+                    ),
+                ),
+                (
+                    "allow_overlap",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Otherwise a run is skipped while the message of an earlier one is not settled.",
+                        verbose_name="allow overlap",
+                    ),
+                ),
+                (
+                    "missed_runs",
+                    models.CharField(
+                        choices=[("skip", "Skip them"), ("run_once", "Run once, as soon as possible")],
+                        default="skip",
+                        max_length=8,
+                        verbose_name="runs missed while the hub was down",
+                    ),
+                ),
+                (
+                    "application",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="integrations.application",
+                        verbose_name="Application",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "Trigger",
+                "verbose_name_plural": "Triggers",
+                "ordering": ["application__code", "code"],
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
@@ -587,6 +680,18 @@ class Migration(migrations.Migration):
                             django.core.validators.MaxValueValidator(31536000),
                         ],
                         verbose_name="approval timeout (seconds)",
+                    ),
+                ),
+                (
+                    "transformer",
+                    integrations.models.fields.ExactJSONField(
+                        blank=True, null=True, verbose_name="Transformer"
+                    ),
+                ),
+                (
+                    "producer_transformers",
+                    integrations.models.fields.ExactJSONField(
+                        blank=True, default=dict, verbose_name="producers' Transformers"
                     ),
                 ),
                 (
@@ -1139,6 +1244,131 @@ class Migration(migrations.Migration):
             bases=(simple_history.models.HistoricalChanges, models.Model),
         ),
         migrations.CreateModel(
+            name="HistoricalTrigger",
+            fields=[
+                (
+                    "id",
+                    models.BigIntegerField(auto_created=True, blank=True, db_index=True, verbose_name="ID"),
+                ),
+                (
+                    "code",
+                    models.CharField(
+                        max_length=64,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[A-Za-z0-9_-]{1,64}\\Z", "Use 1 to 64 letters, digits, _ or -."
+                            )
+                        ],
+                        verbose_name="code",
+                    ),
+                ),
+                ("description", models.TextField(blank=True, verbose_name="description")),
+                ("active", models.BooleanField(default=True, verbose_name="active")),
+                (
+                    "cron",
+                    models.CharField(
+                        blank=True,
+                        help_text="Minute, hour, day of month, month, day of week: 30 6 * * mon-fri.",
+                        max_length=200,
+                        verbose_name="cron",
+                    ),
+                ),
+                (
+                    "interval_seconds",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="In place of cron.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(31622400),
+                        ],
+                        verbose_name="interval (seconds)",
+                    ),
+                ),
+                (
+                    "time_zone",
+                    models.CharField(
+                        default=integrations.models.trigger.hub_time_zone,
+                        max_length=64,
+                        verbose_name="time zone",
+                    ),
+                ),
+                (
+                    "arguments",
+                    integrations.models.fields.ExactJSONField(
+                        blank=True, default=dict, verbose_name="arguments"
+                    ),
+                ),
+                (
+                    "allow_overlap",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Otherwise a run is skipped while the message of an earlier one is not settled.",
+                        verbose_name="allow overlap",
+                    ),
+                ),
+                (
+                    "missed_runs",
+                    models.CharField(
+                        choices=[("skip", "Skip them"), ("run_once", "Run once, as soon as possible")],
+                        default="skip",
+                        max_length=8,
+                        verbose_name="runs missed while the hub was down",
+                    ),
+                ),
+                ("history_id", models.AutoField(primary_key=True, serialize=False)),
+                ("history_date", models.DateTimeField(db_index=True)),
+                ("history_change_reason", models.TextField(null=True)),
+                (
+                    "history_type",
+                    models.CharField(
+                        choices=[("+", "Created"), ("~", "Changed"), ("-", "Deleted")], max_length=1
+                    ),
+                ),
+                (
+                    "application",
+                    models.ForeignKey(
+                        blank=True,
+                        db_constraint=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="integrations.application",
+                        verbose_name="Application",
+                    ),
+                ),
+                (
+                    "definition",
+                    models.ForeignKey(
+                        blank=True,
+                        db_constraint=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="integrations.definition",
+                        verbose_name="fires",
+                    ),
+                ),
+                (
+                    "history_user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "historical Trigger",
+                "verbose_name_plural": "historical Triggers",
+                "ordering": ("-history_date", "-history_id"),
+                "get_latest_by": ("history_date", "history_id"),
+            },
+            bases=(simple_history.models.HistoricalChanges, models.Model),
+        ),
+        migrations.CreateModel(
             name="Interface",
             fields=[
                 (
@@ -1367,6 +1597,18 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "transformer",
+                    integrations.models.fields.ExactJSONField(
+                        blank=True, null=True, verbose_name="Transformer"
+                    ),
+                ),
+                (
+                    "producer_transformers",
+                    integrations.models.fields.ExactJSONField(
+                        blank=True, default=dict, verbose_name="producers' Transformers"
+                    ),
+                ),
+                (
                     "type",
                     models.CharField(
                         choices=[("delivery", "Delivery"), ("collector", "Collector")],
@@ -1576,6 +1818,7 @@ class Migration(migrations.Migration):
                             ("forward", "Forwarded"),
                             ("admin", "Admin"),
                             ("command", "Command"),
+                            ("trigger", "Trigger"),
                         ],
                         max_length=10,
                         verbose_name="origin",
@@ -1993,6 +2236,37 @@ class Migration(migrations.Migration):
                 "default_permissions": (),
             },
         ),
+        migrations.CreateModel(
+            name="TriggerClock",
+            fields=[
+                (
+                    "trigger",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="clock",
+                        serialize=False,
+                        to="integrations.trigger",
+                    ),
+                ),
+                ("next_run_at", models.DateTimeField(db_index=True, null=True)),
+                ("skipped_at", models.DateTimeField(null=True)),
+                ("skipped_because", models.CharField(blank=True, max_length=10)),
+                ("skipped_detail", models.TextField(blank=True)),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.AddField(
+            model_name="trigger",
+            name="definition",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                to="integrations.definition",
+                verbose_name="fires",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="interface",
             constraint=models.UniqueConstraint(
@@ -2118,5 +2392,13 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="traffic",
             constraint=models.UniqueConstraint(fields=("hour", "definition"), name="traffic_unique"),
+        ),
+        migrations.AddConstraint(
+            model_name="trigger",
+            constraint=models.UniqueConstraint(
+                fields=("application", "code"),
+                name="trigger_code_unique",
+                violation_error_message="This code is already used in this Application.",
+            ),
         ),
     ]

@@ -7,6 +7,7 @@ from integrations.models.hub_settings import HubSettings, Installation
 from integrations.models.message import Attempt, Message, Origin, Status
 from integrations.models.outbound_credential import OutboundCredential
 from integrations.models.role import Role
+from integrations.models.trigger import Trigger, TriggerClock
 from integrations.models.usage import ToolUsage, Traffic
 
 __all__ = [
@@ -32,4 +33,6 @@ __all__ = [
     "Status",
     "ToolUsage",
     "Traffic",
+    "Trigger",
+    "TriggerClock",
 ]

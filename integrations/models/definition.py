@@ -11,9 +11,10 @@ from integrations.models.definition_rules import clean_definition
 from integrations.models.exposure import Exposure
 from integrations.models.fields import ExactJSONField, History
 from integrations.models.queueing import EQUIPMENT_EXPIRY_SECONDS, Mode, Queueing
+from integrations.models.transforming import Transforming
 
 
-class Definition(ApplicationPart, Queueing, Exposure):
+class Definition(ApplicationPart, Queueing, Transforming, Exposure):
     """A Delivery or a Collector.
 
     Its parameters, rules and destinations are part of the row, so that one validation sees all of

@@ -13,7 +13,10 @@ from integrations.rules import BusinessErrorRule
 if TYPE_CHECKING:
     from integrations.models.definition import Definition
 
-DELIVERY_ONLY = ("mode", "ordering", "ordering_key", "ordering_group", "hold_on_failure", "requires_approval")
+DELIVERY_ONLY = (
+    *("mode", "ordering", "ordering_key", "ordering_group", "hold_on_failure", "requires_approval"),
+    *("transformer", "producer_transformers"),
+)
 COLLECTOR_ONLY = ("forward_to", "tool_return_content")
 
 _CONTENT_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+( *;[ -~]*)?", re.ASCII)
@@ -71,6 +74,10 @@ def _clean_operation(definition: "Definition", problems: Problems) -> None:
         problems.add("connection", _("A %s cannot use this kind.") % definition.get_type_display())
     else:
         always_given = None if problems.by_field else definition.contract.always_given
+        if not problems.by_field and (transformer := definition.clean_transformers(problems)):
+            always_given = transformer.always_gives
+        elif definition.transformer:
+            always_given = None
         with problems.of("operation"):
             operation = definition.parsed_operation()
             definition.operation = operation.model_dump(exclude_defaults=True, by_alias=True)

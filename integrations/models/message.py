@@ -37,6 +37,7 @@ class Origin(models.TextChoices):
     FORWARD = "forward", _("Forwarded")
     ADMIN = "admin", _("Admin")
     COMMAND = "command", _("Command")
+    TRIGGER = "trigger", _("Trigger")
 
 
 def seal(value: Any, encrypted: bool) -> str:

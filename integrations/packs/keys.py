@@ -13,7 +13,7 @@ from pydantic import ValidationError as WrongType
 
 from integrations import exact_json
 from integrations.contracts.navigation import Schema, flatten, types_of
-from integrations.models import Delivery
+from integrations.models import Application, Delivery
 from integrations.packs.scalars import settle
 
 Describe = Callable[[Any], Schema]  # a Python type to its JSON Schema
@@ -147,6 +147,17 @@ class Destinations(Key):
 
     def write(self, row: Any) -> Any:
         return [str(destination) for destination in row.destinations()]
+
+
+class ProducerTransformers(Key):
+    """Written under each producer Application's code, and stored under its id."""
+
+    def read(self, given: Any, row: Any, found: dict[Any, Any]) -> Any:
+        specs = super().read(given, row, found)
+        return {str(_find(Application, code, found, code=code).pk): spec for code, spec in specs.items()}
+
+    def write(self, row: Any) -> Any:
+        return {each.code: row.producer_transformers[str(each.pk)] for each in row.producers()}
 
 
 def _find(model: Any, name: str, found: dict[Any, Any], /, **filters: str) -> Any:

@@ -18,6 +18,7 @@ SECTIONS = [
     "integrations.packs.sections.Interfaces",
     "integrations.packs.sections.Deliveries",
     "integrations.packs.sections.Collectors",
+    "integrations.packs.triggers.Triggers",
 ]
 FORMAT_VERSION = 1
 

@@ -19,9 +19,10 @@ from integrations.models import (
     OutboundCredential,
 )
 from integrations.models.definition_rules import COLLECTOR_ONLY, DELIVERY_ONLY
-from integrations.packs.keys import Describe, Destinations, Key, Reference
+from integrations.packs.keys import Describe, Destinations, Key, ProducerTransformers, Reference
 from integrations.packs.section import Section
 from integrations.rules import BusinessErrorRule
+from integrations.transformers import TransformerSpec
 
 NO_SECRETS = _("A Pack holds no secret, nor its hosts: use set_secret or the admin.")
 NO_EXPOSING = _("A Pack cannot expose a tool: use expose_tool or the admin.")
@@ -121,6 +122,8 @@ DEFINITION_KEYS = (
     Key("parameters", holds=list[Parameter]),
     Key("input_schema", holds=dict[str, Any]),
     Key("business_errors", holds=list[BusinessErrorRule]),
+    Key("transformer", holds=TransformerSpec),
+    ProducerTransformers("producer_transformers", holds=dict[str, TransformerSpec]),
     Destinations("forward_to"),
     Key("encrypt_content"),
     Key("equipment_write"),

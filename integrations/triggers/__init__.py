@@ -1,0 +1,1 @@
+"""Triggers fire a Definition on a schedule. See docs/triggers.md."""
