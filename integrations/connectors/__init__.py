@@ -8,6 +8,9 @@ from integrations.connectors.base import Connector
 
 KINDS: dict[str, str] = {
     "http": "integrations.connectors.http.HttpConnector",
+    "soap": "integrations.connectors.soap.SoapConnector",
+    "sap": "integrations.connectors.sap.SapConnector",
+    "pi": "integrations.connectors.pi.PiConnector",
 }
 
 

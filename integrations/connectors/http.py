@@ -51,6 +51,8 @@ class HttpConnector(WebConnector):
     async def send(self, request: Request, message_id: str) -> Reply:
         method, headers, text = request["method"], request["headers"], request["body"]
         body = None if text is None else http_bodies.encode(text, headers["Content-Type"])
+        if (login := self.endpoint.login) and login.header:  # in no spelling may an argument rival the key
+            headers = {name: value for name, value in headers.items() if name.lower() != login.header.lower()}
         headers = {**headers, "Idempotency-Key": message_id}
         response = await self.exchange(method, request["url"], headers, body, self.deadline())
         content_type = response.header(b"content-type")

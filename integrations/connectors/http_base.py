@@ -39,13 +39,13 @@ class WebConnector(Connector):
         super().__init__(endpoint)
         login, settings = endpoint.login, endpoint.settings
         self.client = HttpClient(endpoint.url, settings.ca_certificate, endpoint.certificate)
-        self._login_header = fixed_header(login)
+        self.login_header = fixed_header(login)
         self._tokens = None
         if login and login.kind == "oauth2":
             client = HttpClient(login.token_url, settings.ca_certificate, endpoint.certificate)
             self._tokens = AccessTokens(login, client, settings.oauth2_secret_in == "body", self._remember)
         elif login and login.kind in ("basic", "password"):
-            self._remember(self._login_header["Authorization"].removeprefix("Basic "))
+            self._remember(self.login_header["Authorization"].removeprefix("Basic "))
 
     def _remember(self, secret: str) -> None:
         self.session_secrets = (secret, *self.session_secrets)[:_TOKENS_REMEMBERED]
@@ -54,18 +54,25 @@ class WebConnector(Connector):
         return monotonic() + self.endpoint.timeout
 
     async def exchange(
-        self, method: str, url: str, headers: dict[str, str], body: bytes | None, deadline: float
+        self,
+        method: str,
+        url: str,
+        headers: dict[str, str],
+        body: bytes | None,
+        deadline: float,
+        client: HttpClient | None = None,
     ) -> Response:
         """One signed-in request. Any status is returned."""
+        client = client or self.client
         if not self._tokens:
-            return await self.client.request(method, url, headers | self._login_header, body, deadline)
+            return await client.request(method, url, headers | self.login_header, body, deadline)
         if token := self._tokens.current():
-            response = await self.client.request(method, url, _bearing(token, headers), body, deadline)
+            response = await client.request(method, url, _bearing(token, headers), body, deadline)
             if response.status != 401:
                 return response
             self._tokens.forget(token)  # revoked early; a 401 says that nothing was done
         token = self._tokens.current() or await self._tokens.renew(deadline)
-        return await self.client.request(method, url, _bearing(token, headers), body, deadline)
+        return await client.request(method, url, _bearing(token, headers), body, deadline)
 
     async def check(self) -> AsyncIterator[str]:
         deadline = self.deadline()

@@ -50,7 +50,7 @@ def build(job: Job, url: str, fixed_headers: dict[str, str]) -> Request:
     if body is None:
         if operation.body_argument and given is job.arguments:
             data = given.get(operation.body_argument)
-        if data is not None and (operation.takes_body or data):
+        if data is not None and (operation.takes_body or operation.body_argument or data):
             body = http_bodies.write(data, job.content_type, operation, placements)
     if body is not None:
         headers["Content-Type"] = job.content_type

@@ -50,11 +50,14 @@ class HttpClient:
         self._tolerated = 0.0  # how long this peer has been seen to leave an idle connection open
         self._sweeper: asyncio.TimerHandle | None = None
 
+    def serves(self, url: str) -> bool:
+        return url.startswith(self._prefix)
+
     async def request(
         self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, deadline: float
     ) -> Response:
         """`url` is already escaped; `deadline` is on the clock of time.monotonic."""
-        if not url.startswith(self._prefix):
+        if not self.serves(url):
             raise Permanent(f"The request was made for another address than {self.peer}.")
         head = f"{method} {url[len(self._prefix) - 1 :]} {self._fixed_head}"
         for name, value in headers.items():
@@ -63,6 +66,8 @@ class HttpClient:
             raise Permanent("A header holds a line break.")
         if body is not None or method in _BODY_EXPECTED:
             head += f"Content-Length: {len(body or b'')}\r\n"
+        if deadline <= monotonic():
+            raise Offline(f"The time ran out before {self.peer} was asked.")
         link = self._reuse() or await self._find_link(deadline)
         response = await link.exchange(b"%b\r\n%b" % (head.encode(), body or b""), deadline - monotonic())
         if link.reusable:
