@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from time import monotonic
-from typing import Any, Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -31,9 +31,9 @@ class WebSettings(Options):
 
 class WebConnector(Connector):
     schemes = ("http", "https")
-    login_kinds: Any = ("basic", "bearer", "header", "oauth2")
+    login_kinds: ClassVar[tuple[str, ...]] = ("basic", "bearer", "header", "oauth2")
     takes_certificate = True
-    Settings: Any = WebSettings
+    Settings: ClassVar[type[Options]] = WebSettings
 
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)

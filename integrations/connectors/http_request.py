@@ -43,7 +43,8 @@ def build(job: Job, url: str, fixed_headers: dict[str, str]) -> Request:
         query += (f"{escape(name)}={escape(text)}" for name, text in _filled(operation.query, given).items())
     if operation.headers:
         headers |= _one_line(_filled(operation.headers, given))
-    data, placements = job.arguments, {}
+    data = job.arguments
+    placements: dict[str, Placement] = {}
     if given and (operation.used or operation.arguments or not operation.takes_body):
         data, placements = _place(operation, given, job.body is None, query, headers)
     body = job.body
@@ -54,7 +55,7 @@ def build(job: Job, url: str, fixed_headers: dict[str, str]) -> Request:
             body = http_bodies.write(data, job.content_type, operation, placements)
     if body is not None:
         headers["Content-Type"] = job.content_type
-        if not body.isascii():
+        if not body.isascii() or body.startswith("<?xml"):
             http_bodies.encode(body, job.content_type)  # fails now, and not at the send
     target = join(url, _path(operation.path_parts, given), query)
     return {"method": operation.method, "url": target, "headers": headers, "body": body}

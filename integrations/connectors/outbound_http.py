@@ -69,7 +69,11 @@ class HttpClient:
         if deadline <= monotonic():
             raise Offline(f"The time ran out before {self.peer} was asked.")
         link = self._reuse() or await self._find_link(deadline)
-        response = await link.exchange(b"%b\r\n%b" % (head.encode(), body or b""), deadline - monotonic())
+        try:
+            response = await link.exchange(b"%b\r\n%b" % (head.encode(), body or b""), deadline - monotonic())
+        except Unknown:
+            self._tolerated = 0.0  # it may have been a goodbye after all: learn the peer's habits again
+            raise
         if link.reusable:
             link.idle_since = monotonic()
             self._idle.append(link)
@@ -85,9 +89,10 @@ class HttpClient:
         So a connection is used again only within half of the idle time that the peer is known to allow.
         """
         while self._idle and (monotonic() - self._idle[-1].idle_since) * 2 < self._tolerated:
-            link = self._idle.pop()
+            link = self._idle[-1]
             if link.is_open():
-                return link
+                return self._idle.pop()
+            self._lost_while_idle(link)
             link.close()
         return None
 

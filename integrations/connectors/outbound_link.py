@@ -34,7 +34,7 @@ class Link(asyncio.Protocol):
         self._on_idle_loss = on_idle_loss
         self._loop = asyncio.get_running_loop()
         self._waiter: asyncio.Future[Response] | None = None
-        self._parser = httptools.HttpResponseParser(self)  # type: ignore[arg-type]
+        self._parser = httptools.HttpResponseParser(self)
         # Embedded web servers end lines with a bare LF, or pad chunk sizes.
         self._parser.set_dangerous_leniencies(
             lenient_optional_cr_before_lf=True, lenient_spaces_after_chunk_size=True
@@ -105,8 +105,8 @@ class Link(asyncio.Protocol):
             self._on_idle_loss(self)
         elif self._status and not error and self._ends_at_close():
             self._finish(b"".join(self._chunks))
-        elif not self._wire_bytes and _is_certificate_alert(error):
-            self._settle(Offline(f"{self.peer} refused the client certificate: {describe(error)}."))  # type: ignore[arg-type]
+        elif isinstance(error, ssl.SSLError) and not self._wire_bytes and _is_certificate_alert(error):
+            self._settle(Offline(f"{self.peer} refused the client certificate: {describe(error)}."))
         else:
             self._fail("hung up before its answer was complete")
 
@@ -148,7 +148,7 @@ class Link(asyncio.Protocol):
             self._chunks.clear()
 
 
-def _is_certificate_alert(error: Exception | None) -> bool:
+def _is_certificate_alert(error: ssl.SSLError) -> bool:
     """Under TLS 1.3 a server judges the client's certificate after the client thinks it is connected."""
-    reason = getattr(error, "reason", None) or "" if isinstance(error, ssl.SSLError) else ""
+    reason = getattr(error, "reason", None) or ""
     return "ALERT" in reason and ("CERTIFICATE" in reason or "UNKNOWN_CA" in reason)

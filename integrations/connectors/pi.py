@@ -94,7 +94,8 @@ class PiConnector(WebConnector):
         return self._web_ids[path]
 
     async def _current(self, web_ids: dict[str, str], deadline: float) -> Reply:
-        wanted, found = list(dict.fromkeys(web_ids.values())), {}
+        wanted = list(dict.fromkeys(web_ids.values()))
+        found: dict[str, Any] = {}
         for start in range(0, len(wanted), _STREAMS_PER_REQUEST):
             query = [f"webId={escape(each)}" for each in wanted[start : start + _STREAMS_PER_REQUEST]]
             streams = (await self._ask("/streamsets/value", query, deadline)).body["Items"]
@@ -128,7 +129,7 @@ class PiConnector(WebConnector):
         ]
         query = ["updateOption=Replace", f"bufferOption={request['buffer']}"]
         answer = await self._ask("/streamsets/value", query, deadline, body, message_id)
-        outcomes = (
+        outcomes: list[Any] = (
             answer.body["Items"] if answer.status == 207 else [{"Substatus": answer.status}] * len(values)
         )
         if len(outcomes) != len(values):

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 from urllib.parse import urlsplit
 
 from lxml import etree
@@ -73,9 +73,9 @@ class SoapConnector(WebConnector):
     label = "SOAP"
     example_url = "https://lims.example.com/services/Samples"
     login_kinds = (*WebConnector.login_kinds, "password")
-    Settings: Any = SoapSettings
-    DeliveryOperation: Any = Operation
-    CollectorOperation: Any = CollectorOperation
+    Settings: ClassVar[type[Options]] = SoapSettings
+    DeliveryOperation: ClassVar[type[Options]] = Operation
+    CollectorOperation: ClassVar[type[Options]] = CollectorOperation
 
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)

@@ -7,6 +7,7 @@ from base64 import b64encode
 
 import pytest
 import trustme
+import uvloop
 from aiohttp import web
 
 from integrations.connectors.base import Login
@@ -155,6 +156,24 @@ async def test_tls_needs_a_trusted_authority_and_the_right_name(connect):
         async with fenced_client(20, ca_certificate=CA) as client:
             reply = await client.get(f"https://localhost:{port}/headers")
         assert reply.json()["Host"] == f"localhost:{port}"
+
+
+def test_tls_connections_are_reused_on_the_hubs_own_event_loop():
+    ports = set()
+
+    async def note_port(request):
+        ports.add(request.transport.get_extra_info("peername")[1])
+        return web.Response(text="x" * 300_000)
+
+    async def traffic(port):
+        connector = new_connector("http", f"https://localhost:{port}", ca_certificate=CA)
+        for _ in range(20):
+            assert len((await call(connector, {}, {"text": "y" * 300_000})).body) == 300_000
+        await connector.close()
+
+    with serving(note_port, server_tls()) as port:
+        uvloop.run(traffic(port))
+    assert len(ports) < 10
 
 
 async def test_a_client_certificate_is_shown_and_its_lack_is_offline(connect):
