@@ -11,6 +11,8 @@ KINDS: dict[str, str] = {
     "soap": "integrations.connectors.soap.SoapConnector",
     "sap": "integrations.connectors.sap.SapConnector",
     "pi": "integrations.connectors.pi.PiConnector",
+    "script": "integrations.connectors.script.ScriptConnector",
+    "remote": "integrations.connectors.remote.RemoteConnector",
 }
 
 

@@ -47,6 +47,13 @@ class Endpoint:
     certificate: str = field(default="", repr=False)  # PEM: a client certificate and its private key
 
 
+@dataclass(frozen=True)
+class CallContext:
+    application: str  # its code
+    tool: str  # the tool's name, or else the Definition's code
+    caller: dict[str, str]  # id, kind and name; never a credential
+
+
 @dataclass(slots=True)
 class Job:
     """One message's input, ready to become a request."""
@@ -55,6 +62,7 @@ class Job:
     content_type: str
     arguments: Any  # a dict, unless forwarded content was something else
     body: str | None = None  # a finished body, to be sent unchanged
+    context: Any = None  # a CallContext, if the operation's traits ask for one
 
 
 @dataclass(frozen=True)
@@ -65,6 +73,8 @@ class Traits:
     read_only: bool = False
     equipment_write: bool = False
     fired_by_source: bool = False  # the hub runs `listen`, and never `prepare` or `send`
+    needs_context: bool = False
+    mcp_content: bool = False  # a reply's body is already a tool result: see mcp_content.py
     keeps_state: bool = False  # the hub calls `send_with_state` in place of `send`
 
 
@@ -93,6 +103,10 @@ class Connector(ABC):
             raise ValueError(f"The address must look like {cls.example_url}.")
         if "@" in parts.netloc:
             raise ValueError("The address cannot hold a user or a password: use an Outbound Credential.")
+
+    @classmethod
+    def check_login(cls, settings: Any, kind: str | None) -> None:
+        """Raises ValueError if these settings need another kind of Outbound Credential."""
 
     @classmethod
     def addresses(cls, url: str, settings: Any) -> list[str]:

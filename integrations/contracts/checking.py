@@ -49,10 +49,14 @@ class Checker:
     def check(self, value: Any, name: str = "") -> tuple[Any, list[str]]:
         """The value with lossless conversions and defaults applied, and what is still wrong with it."""
         value = convert(value, self.schema, self.schema)
+        return value, self.problems(value, name)
+
+    def problems(self, value: Any, name: str = "") -> list[str]:
+        """What is wrong with the value just as it is."""
         if self._validator.is_valid(value):
-            return value, []
+            return []
         found = (text for error in self._validator.iter_errors(value) for text in self._word(error, name))
-        return value, list(dict.fromkeys(islice(found, MAX_PROBLEMS)))
+        return list(dict.fromkeys(islice(found, MAX_PROBLEMS)))
 
     def _word(self, error: jsonschema_rs.ValidationError, name: str) -> Iterator[str]:
         path = error.instance_path

@@ -85,6 +85,11 @@ class Connection(ApplicationPart):
             self.connector.check_url(self.url)
         with problems.of("settings"):
             self.settings = self.parsed_settings().model_dump(exclude_defaults=True, by_alias=True)
+        if "settings" not in problems.by_field:
+            with problems.of("credential"):
+                self.connector.check_login(
+                    self.parsed_settings(), self.credential.kind if self.credential else None
+                )
         certificates = ("certificate",) if self.connector.takes_certificate else ()
         for field, kinds in (
             ("credential", self.connector.login_kinds + certificates),

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from integrations.connectors.base import Login
 from integrations.models.fields import EncryptedTextField, ExactJSONField, History, Problems, code_validator
+from integrations.remote_tools import MIN_SECRET_LENGTH
 
 _HOST = re.compile(r"([a-z0-9_.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -19,6 +20,7 @@ class OutboundCredential(models.Model):
         OAUTH2 = "oauth2", _("OAuth2 client credentials")
         PASSWORD = "password", _("User and password")
         CERTIFICATE = "certificate", _("Client certificate")
+        SIGNING = "signing", _("Signing secret")
 
     name = models.CharField(_("name"), max_length=64, unique=True, validators=[code_validator])
     kind = models.CharField(_("kind"), max_length=20, choices=Kind)
@@ -55,6 +57,8 @@ class OutboundCredential(models.Model):
             problems.add("secret", _("It goes in a header, so it must be one line of text."))
         if self.kind == self.Kind.CERTIFICATE and self.secret and not _is_certificate_with_key(self.secret):
             problems.add("secret", _("Give the certificate and its unencrypted private key, both as PEM."))
+        if self.kind == self.Kind.SIGNING and 0 < len(self.secret) < MIN_SECRET_LENGTH:
+            problems.add("secret", _("Give at least %d random characters.") % MIN_SECRET_LENGTH)
         self.hosts = [host.strip().lower() for host in self.hosts]
         for host in self.hosts:
             if not _HOST.fullmatch(host):

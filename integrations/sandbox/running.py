@@ -16,6 +16,8 @@ from integrations.sandbox import mixing
 MAX_SOURCE = 100_000
 MAX_SECONDS = 60
 WORKERS = max(4, os.cpu_count() or 1)
+_MAX_MESSAGE = 2000
+_LIMITS = (MemoryError, TimeoutError)
 _PRECISION = 60  # digits. Python's default of 28 would round the product of two long numbers.
 _PRELUDE = f"""
 from decimal import Decimal, Decimal as _Decimal, getcontext as _context
@@ -29,6 +31,10 @@ _starting = threading.Lock()
 
 class ScriptError(ValueError):
     """A sentence that says what went wrong, and in which line."""
+
+    def __init__(self, sentence: str, raised: str = "") -> None:
+        super().__init__(sentence)
+        self.raised = raised  # the exception's own message, if a `raise` in the script ended it
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,7 @@ class Script:
         except (RecursionError, MemoryError, ValueError):
             raise ScriptError("The script is nested too deeply, or holds a null character.") from None
         self._code = prelude + body
+        self._raising_lines = {each.lineno for each in _statements(tree) if isinstance(each, ast.Raise)}
         self._own_lines = {new.lineno + prelude.count("\n"): own.lineno for new, own in pairs}
 
     async def run(
@@ -87,6 +94,9 @@ class Script:
         except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
             lines = [self._own_lines[at.line] for at in error.traceback() if at.line in self._own_lines]
             where = f" in line {lines[-1]}" if lines else ""
+            if lines and lines[-1] in self._raising_lines and not isinstance(error.exception(), _LIMITS):
+                message = error.display("msg")[:_MAX_MESSAGE] or type(error.exception()).__name__
+                raise ScriptError(f"The script refused{where}: {message}", message) from None
             raise ScriptError(f"The script failed{where}: {_cause(error, limits)}") from None
         except monty.MontyError as error:
             timed_out = isinstance(error, monty.MontyCrashedError) and error.timed_out
@@ -122,7 +132,7 @@ def _cause(error: Any, limits: Limits) -> str:
         return f"the field {error.display('msg')[:200]} is missing."
     if isinstance(raised, MemoryError):
         return f"it needed more than {limits.megabytes} MiB of memory."
-    return str(error.display("type-msg"))[:2000]
+    return str(error.display("type-msg"))[:_MAX_MESSAGE]
 
 
 def _discard(stream: str, text: str) -> None:

@@ -34,7 +34,7 @@ async def test_gives_exact_plain_data(source, written):
     ("source", "cause"),
     [
         ("# note\n\ndef f():\n\n    return 1 + input['qty']\nf()", "in line 5: the field qty is missing"),
-        ("raise ValueError('too hot')", "in line 1: ValueError: too hot"),
+        ("raise ValueError('too hot')", "refused in line 1: too hot"),
         ("'a' * 10**10", "more than 128 MiB"),
         ("import time\ntime.sleep(5)", "TimeoutError"),
         ("def f():\n    f()\nf()", "RecursionError"),
