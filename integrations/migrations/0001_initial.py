@@ -762,6 +762,14 @@ class Migration(migrations.Migration):
                         verbose_name="encrypt content",
                     ),
                 ),
+                (
+                    "webservice",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Producers can also call it over SOAP.",
+                        verbose_name="Enable WebService (WSDL)",
+                    ),
+                ),
                 ("changed_at", models.DateTimeField(auto_now=True)),
                 (
                     "application",
@@ -1677,6 +1685,14 @@ class Migration(migrations.Migration):
                         verbose_name="encrypt content",
                     ),
                 ),
+                (
+                    "webservice",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Producers can also call it over SOAP.",
+                        verbose_name="Enable WebService (WSDL)",
+                    ),
+                ),
                 ("history_id", models.AutoField(primary_key=True, serialize=False)),
                 ("history_date", models.DateTimeField(db_index=True)),
                 ("history_change_reason", models.TextField(null=True)),
@@ -1817,6 +1833,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("mcp", "MCP"),
                             ("rest", "REST"),
+                            ("soap", "SOAP"),
                             ("forward", "Forwarded"),
                             ("admin", "Admin"),
                             ("command", "Command"),

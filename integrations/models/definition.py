@@ -44,6 +44,9 @@ class Definition(ApplicationPart, Queueing, Transforming, Exposure):
     encrypt_content = models.BooleanField(
         _("encrypt content"), default=False, help_text=_("Stored encrypted, and never shown to an agent.")
     )
+    webservice = models.BooleanField(
+        _("Enable WebService (WSDL)"), default=False, help_text=_("Producers can also call it over SOAP.")
+    )
     changed_at = models.DateTimeField(auto_now=True)  # tells the catalogue what to compile again
     history = History(excluded_fields=["changed_at"])
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 DELIVERY_ONLY = (
     *("mode", "ordering", "ordering_key", "ordering_group", "hold_on_failure", "requires_approval"),
-    *("transformer", "producer_transformers"),
+    *("transformer", "producer_transformers", "webservice"),
 )
 COLLECTOR_ONLY = ("forward_to", "tool_return_content")
 

@@ -34,6 +34,7 @@ OUTCOME_UNKNOWN = "outcome_unknown"
 class Origin(models.TextChoices):
     MCP = "mcp", _("MCP")
     REST = "rest", _("REST")
+    SOAP = "soap", _("SOAP")
     FORWARD = "forward", _("Forwarded")
     ADMIN = "admin", _("Admin")
     COMMAND = "command", _("Command")

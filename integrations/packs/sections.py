@@ -127,6 +127,7 @@ DEFINITION_KEYS = (
     Destinations("forward_to"),
     Key("encrypt_content"),
     Key("equipment_write"),
+    Key("webservice", harmless=True),
     Key("idempotent"),
     Key("ordering"),
     Key("ordering_key"),
