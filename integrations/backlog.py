@@ -4,10 +4,13 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from django.db.models import Count, Min, QuerySet
+from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 
 from integrations.models import Message, Status
 from integrations.models.message import AWAITING_APPROVAL, OUTCOME_UNKNOWN, PENDING
+
+_RESENT = Exists(Message.objects.filter(parent_uid=OuterRef("uid"), definition=OuterRef("definition")))
+UNSETTLED_UNKNOWN = Q(reason=OUTCOME_UNKNOWN) & ~_RESENT  # a resent original stays as it was
 
 
 @dataclass
@@ -40,4 +43,4 @@ def awaiting_approval() -> QuerySet[Message]:
 
 
 def unknown_outcomes() -> QuerySet[Message]:
-    return Message.objects.filter(reason=OUTCOME_UNKNOWN, status=Status.ERROR)
+    return Message.objects.filter(UNSETTLED_UNKNOWN, status=Status.ERROR)
