@@ -6,6 +6,7 @@ from django.apps import apps
 from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Permission
 from django.db import connection
+from django.db.models import QuerySet
 
 from integrations.models import Installation, Role
 
@@ -18,16 +19,20 @@ DEVELOPER = VIEWER | {
 }
 
 
+def grantable_permissions() -> QuerySet[Permission]:
+    ours = Permission.objects.filter(
+        content_type__app_label__in=["integrations", "mcp_server", "audit", "auth"]
+    )
+    ours = ours.exclude(content_type__model__startswith="historical")
+    return ours.exclude(content_type__model__in=["group", "permission"])
+
+
 def create_default_roles(**kwargs: Any) -> None:
     if Role._meta.db_table not in connection.introspection.table_names() or Installation.objects.exists():
         return
     for app in apps.get_app_configs():
         create_permissions(app, verbosity=0)
-    ours = Permission.objects.filter(
-        content_type__app_label__in=["integrations", "mcp_server", "audit", "auth"]
-    )
-    ours = ours.exclude(content_type__model__startswith="historical")
-    ours = ours.exclude(content_type__model__in=["group", "permission"])
+    ours = grantable_permissions()
     for name, codenames in (
         ("Admin", None),
         ("Developer", DEVELOPER),

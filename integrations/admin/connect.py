@@ -31,4 +31,5 @@ class Connect(Page):
     template_name = "connect/snippets.html"
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return connect_context(self.request, kwargs["code"])
+        asked = [kind for kind in Credential.Kind if kind == self.request.GET.get("kind")]
+        return connect_context(self.request, kwargs["code"], asked or Credential.Kind)

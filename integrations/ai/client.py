@@ -1,8 +1,9 @@
 """The one way to the AI of Settings: any server that speaks OpenAI's Chat Completions."""
 
+import asyncio
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
 from django.utils.translation import gettext as _
@@ -10,7 +11,7 @@ from django.utils.translation import gettext as _
 from integrations.models import HubSettings
 
 if TYPE_CHECKING:
-    from openai import OpenAI
+    from openai import AsyncOpenAI
 
 TIMEOUT_SECONDS = 60.0  # the package's own is ten minutes, and a person is waiting
 CONNECT_SECONDS = 5.0
@@ -29,23 +30,25 @@ def why_unconfigured(hub: HubSettings) -> str | None:
     return _("No AI is configured. Give its base URL and model under Settings › AI.")
 
 
-@contextmanager
-def connect(hub: HubSettings) -> Iterator["OpenAI"]:
+@asynccontextmanager
+async def connect(hub: HubSettings) -> AsyncIterator["AsyncOpenAI"]:
     """Whatever goes wrong with the AI inside the block comes out as an AiError."""
     if reason := why_unconfigured(hub):
         raise AiError(reason)
     import openai
 
+    from integrations.connectors.outbound_httpx import fenced_client
+
     try:
-        with openai.OpenAI(
+        async with openai.AsyncOpenAI(
             base_url=hub.ai_base_url,
             api_key=hub.ai_api_key or _NO_KEY,
             timeout=openai.Timeout(TIMEOUT_SECONDS, connect=CONNECT_SECONDS),
             max_retries=0,
-            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+            http_client=fenced_client(CONNECT_SECONDS),
         ) as client:
             yield client
-    except openai.APITimeoutError:
+    except (openai.APITimeoutError, TimeoutError):
         raise AiError(_("The AI did not answer in time.")) from None
     except openai.APIConnectionError as error:
         raise AiError(_("The AI cannot be reached: %s") % (error.__cause__ or error)) from None
@@ -59,9 +62,14 @@ def connect(hub: HubSettings) -> Iterator["OpenAI"]:
 
 
 def ask(hub: HubSettings, instructions: str, question: str) -> str:
-    with connect(hub) as client:
+    """For a view: it blocks."""
+    return asyncio.run(_ask(hub, instructions, question))
+
+
+async def _ask(hub: HubSettings, instructions: str, question: str) -> str:
+    async with connect(hub) as client, asyncio.timeout(TIMEOUT_SECONDS):
         try:
-            completion = client.chat.completions.create(
+            completion = await client.chat.completions.create(
                 model=hub.ai_model,
                 messages=[{"role": "system", "content": instructions}, {"role": "user", "content": question}],
                 max_completion_tokens=MAX_ANSWER_TOKENS,

@@ -6,7 +6,6 @@ from django import template
 from django.template.context import RequestContext
 from django.utils.translation import gettext as _
 
-from integrations.admin.connect import connect_context
 from integrations.ai.description import why_unavailable
 from integrations.models import Definition, HubSettings
 
@@ -15,6 +14,8 @@ register = template.Library()
 
 @register.inclusion_tag("connect/snippets.html", takes_context=True)
 def connect_snippets(context: RequestContext, application_code: str) -> dict[str, Any]:
+    from integrations.admin.connect import connect_context  # unfold loads every tag while it is imported
+
     return connect_context(context.request, application_code)
 
 

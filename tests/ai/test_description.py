@@ -87,7 +87,7 @@ def test_it_says_which_setting_is_off(ai, order, setting, reason):
         ((401, '{"error": {"message": "Incorrect key sk-very..."}}'), "refused the API key"),
         ((404, '{"error": {"message": "No such model for sk-very-secret"}}'), "404. No such model"),
         ((503, "busy"), "HTTP 503"),
-        ((307, "", {"Location": "/elsewhere"}), "HTTP 307"),
+        ((307, "", {"Location": "/elsewhere"}), "redirect"),
         ((200, "<html>", {"Content-Type": "text/html"}), "not a chat completion"),
         ((200, "{"), "not a chat completion"),
         ((200, '{"choices": []}'), "not a chat completion"),
