@@ -13,6 +13,9 @@ KINDS: dict[str, str] = {
     "pi": "integrations.connectors.pi.PiConnector",
     "script": "integrations.connectors.script.ScriptConnector",
     "remote": "integrations.connectors.remote.RemoteConnector",
+    "mqtt": "integrations.connectors.mqtt.MqttConnector",
+    "sparkplug": "integrations.connectors.sparkplug.SparkplugConnector",
+    "file": "integrations.connectors.file.FileConnector",
 }
 
 

@@ -75,6 +75,7 @@ class Traits:
     fired_by_source: bool = False  # the hub runs `listen`, and never `prepare` or `send`
     needs_context: bool = False
     mcp_content: bool = False  # a reply's body is already a tool result: see mcp_content.py
+    replayed_by_destination: bool = False  # as a broker does with a retained message
     keeps_state: bool = False  # the hub calls `send_with_state` in place of `send`
 
 

@@ -16,13 +16,14 @@ class Item:
 
     content: Any
     key: str | None = None
+    source: str = ""  # where it came from, such as a file and a line, shown with the message
 
 
 @dataclass(slots=True)
 class Problem:
-    """Stored as a message in `error`, where an operator sees it, and never forwarded."""
+    """A message for an operator, never forwarded: in `error`, or `cancelled` if it is a duplicate."""
 
-    reason: Literal["bad_input", "gap"]
+    reason: Literal["bad_input", "gap", "duplicate"]
     detail: str
     content: Any = None  # what arrived, so that it is not lost
     key: str | None = None
@@ -35,6 +36,10 @@ class Sink(ABC):
     @abstractmethod
     async def connected(self) -> None:
         """The source is reached and subscribed to: it no longer shows as offline."""
+
+    @abstractmethod
+    async def has(self, key: str) -> bool:
+        """Whether a stored message of this Collector has this key."""
 
     @abstractmethod
     async def commit(self, items: Sequence[Item | Problem], state: State | None = None) -> None:

@@ -81,6 +81,10 @@ def _clean_operation(definition: "Definition", problems: Problems) -> None:
         with problems.of("operation"):
             operation = definition.parsed_operation()
             definition.operation = operation.model_dump(exclude_defaults=True, by_alias=True)
+            if definition.equipment_write and definition.traits.replayed_by_destination:
+                problems.add(
+                    "operation", _("A command is never retained: it would reach a device again later.")
+                )
             # An exposed Collector may lose its last parameter: it is then no longer listed.
             if not definition.is_delivery and not problems.by_field and not definition.contract.properties:
                 always_given = None

@@ -21,6 +21,9 @@ class MemorySink(Sink):
     async def connected(self):
         self.connections += 1
 
+    async def has(self, key):
+        return key in self.keys
+
     async def commit(self, items, state=None):
         if self.commits == self.fails_after:
             self.fails_after = None
