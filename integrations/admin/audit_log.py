@@ -31,6 +31,7 @@ ACTIONS: dict[str, tuple[Any, dict[str, tuple[Any, str]]]] = {
             "created": (_("Created"), "blue"),
             "changed": (_("Changed"), "blue"),
             "deleted": (_("Deleted"), "red"),
+            "rights_changed": (_("Rights changed"), "orange"),
             "pack_imported": (_("Pack imported"), "blue"),
             "writes_frozen": (_("Writes frozen"), "orange"),
             "writes_unfrozen": (_("Writes unfrozen"), "green"),

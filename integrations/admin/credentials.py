@@ -51,7 +51,10 @@ def revocation(permission: str) -> Any:
         _("Revoke"),
         permission=permission,
         icon="block",
-        confirm=_("Whatever uses it is refused from its next request on. This cannot be undone."),
+        confirm=_(
+            "Whatever uses it is refused from its next request on, "
+            "and its waiting equipment writes are cancelled. This cannot be undone."
+        ),
         when=lambda credential: credential.revoked_at is None,
         danger=True,
         bulk=True,

@@ -4,9 +4,10 @@ from typing import Any
 
 from django import forms
 from django.utils.translation import gettext as _
+from unfold import widgets
 
 
-class SecretLines(forms.Textarea):
+class SecretLines(widgets.UnfoldAdminTextareaWidget):
     def format_value(self, value: Any) -> None:
         return None
 
@@ -15,7 +16,7 @@ def secret_field(label: Any, *, lines: bool = False) -> forms.CharField:
     widget = (
         SecretLines({"rows": 6, "autocomplete": "off", "spellcheck": "false"})
         if lines
-        else forms.PasswordInput({"autocomplete": "new-password"})
+        else widgets.UnfoldAdminPasswordWidget({"autocomplete": "new-password"})
     )
     return forms.CharField(label=label, widget=widget, required=False)
 

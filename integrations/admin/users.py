@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any
 
 import django.contrib.auth.admin  # noqa: F401 - registers Django's own screens, which ours replace
@@ -10,8 +11,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from audit.log import record
 from integrations.access import granting, scope
-from integrations.admin.base import ConfigAdmin, ConfigForm, user_of
+from integrations.admin.base import ConfigAdmin, ConfigForm, actor_of, user_of
 from integrations.admin.base.scoped import permission_name
 from integrations.admin.checklists import CheckList
 from integrations.admin.secret_fields import say_it_is_stored, secret_field
@@ -32,6 +34,25 @@ class GrantingAdmin(ConfigAdmin):
         # Asked of the stored row: a refused form leaves its own values on `row`.
         stored = row and self.model.objects.filter(pk=row.pk).first()
         return not (stored and granting.why_beyond(user_of(request), stored, {}))
+
+    def write(self, request: HttpRequest, obj: Any, form: Any, related: dict[str, Any]) -> None:
+        """The Audit Log says which rights, and not only that they changed."""
+        before = _rights(self.model.objects.filter(pk=obj.pk).first(), related)
+        super().write(request, obj, form, related)
+        after = _rights(obj, related)
+        changes = [f"+{each}" for each in sorted(after - before)] + [
+            f"-{each}" for each in sorted(before - after)
+        ]
+        if changes:
+            record(actor_of(request), "rights_changed", obj, ", ".join(changes))
+
+
+def _rights(holder: Any, relations: Iterable[str]) -> set[str]:
+    if holder is None:
+        return set()
+    flags = {name for name in ("is_superuser", "all_interfaces") if getattr(holder, name, False)}
+    members = (each for name in relations for each in getattr(holder, name).all())
+    return flags | {getattr(each, "codename", None) or str(each) for each in members}
 
 
 class UserForm(ConfigForm):

@@ -13,7 +13,7 @@ class Role(Group):
 
     all_interfaces = models.BooleanField(_("all Interfaces"), default=False)
     interfaces = models.ManyToManyField(Interface, blank=True, verbose_name=_("Interfaces"))
-    history = History(m2m_fields=[interfaces])
+    history = History(m2m_fields=[interfaces, "permissions"])
     objects: ClassVar[models.Manager["Role"]] = models.Manager()  # type: ignore[assignment]
 
     class Meta:

@@ -85,6 +85,13 @@ class TestRoles(ScreenSuite):
         assert (role.permissions.count(), role.interfaces.get()) == (2, self.inside)
         assert admin_client.get(self.screen.url("change", role.pk)).text.count(" checked>") == 3
 
+    def test_history_and_the_audit_log_name_the_permissions(self, admin_client, rows):
+        for codename in ("view_message", "copy_secret"):
+            form = {"name": "line", "interfaces": [self.inside.pk], "permissions": ids(codename)}
+            admin_client.post(self.screen.url("change", rows[0].pk), form)
+        assert AuditEntry.objects.filter(action="rights_changed")[0].detail == "+copy_secret, -view_message"
+        assert "Can view Message" in admin_client.get(self.screen.url("history", rows[0].pk)).text
+
     def test_a_permission_that_is_not_held_is_not_granted(self, client, rows):
         self.sign_in(client, "full")
         own = Role.objects.get(name="full")
