@@ -32,6 +32,7 @@ class Problem:
 class Sink(ABC):
     name: str  # the same in every process and after a restart, and no other Collector's or hub's
     state: State  # as last committed
+    stale_after: float | None = None  # seconds, if what it collects becomes an equipment write
 
     @abstractmethod
     async def connected(self) -> None:

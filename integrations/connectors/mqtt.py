@@ -53,6 +53,11 @@ class MqttConnector(BrokerConnector):
         return Reply({"topic": request["topic"], "qos": request["qos"]})
 
     async def listen(self, operation: Subscribe, sink: Sink) -> None:
+        if sink.stale_after:  # the broker must not keep a command for longer than the hub's own queue would
+            # Version 3.1.1 has no expiry: a session is kept for ever or not at all.
+            seconds = min(operation.session_seconds, int(sink.stale_after))
+            limits = {"session_seconds": seconds if self.endpoint.settings.version == "5" else 0}
+            operation = operation.model_copy(update=limits | {"retained": "never"})
         link = await self.open(sink.name, operation.session_seconds)
         state = {"broker": self.endpoint.url, "topics": operation.topics}
         before = sink.state.get("topics", []) if sink.state.get("broker") == self.endpoint.url else []

@@ -87,6 +87,7 @@ def test_a_cell_is_text_unless_its_column_says_number():
     "cells, kind, options, expected",
     [
         (["1.234,5", "1.234", "-,5", ""], "number", {}, [Decimal("1234.5"), 1234, Decimal("-0.5"), None]),
+        (["0,25-"], "number", {}, [Decimal("-0.25")]),
         (["1,234.5", "1,234"], "number", {}, [Decimal("1234.5"), 1234]),
         (["1,234"], "number", {"decimal_mark": ","}, [Decimal("1.234")]),
         (["1,5", "see 1,2"], None, {}, ["1,5", "see 1,2"]),
@@ -170,6 +171,18 @@ def test_a_missing_column_or_required_cell_is_named():
         rows(CLEAN, columns=[{"name": "code"}, {"name": "qty"}])
     with pytest.raises(BadFile, match="Line 2: b is empty"):
         rows("a,b\n1,\n", columns=[{"name": "b", "required": True}])
+
+
+def test_a_total_is_never_posted_unasked():
+    with pytest.raises(BadFile, match="Line 4: It looks like a total"):
+        rows(CLEAN + ",Total:,5\n")
+    assert rows(CLEAN + "TOTAL,,5\n", total_rows="skip") == ROWS
+    assert len(rows(CLEAN + "Total,,5\n", total_rows="keep")) == 3
+
+
+def test_declared_columns_find_their_sheet_and_can_be_the_only_ones():
+    content = workbook(["a", "b"], ["x", "y"], extra="Notes")
+    assert rows(content, "a.xlsx", columns=[{"name": "B"}], other_columns="drop") == [{"B": "y"}]
 
 
 def test_a_sheet_gives_what_its_csv_would():

@@ -208,6 +208,18 @@ async def test_a_retained_message_is_not_collected_again_by_default(broker, peer
     assert sink.contents == expected
 
 
+async def test_what_feeds_an_equipment_write_is_never_old(broker, peer, topic):
+    sink = MemorySink()
+    sink.stale_after = 0.5
+    peer.say(topic, "1", retain=True)
+    for number in (2, 4):
+        async with subscribed(broker, sink, topic, retained="always") as until:
+            peer.say(topic, str(number))
+            await until(lambda number=number: number in sink.contents)
+        peer.say(topic, "3")
+    assert (sink.contents, [each.reason for each in sink.problems]) == ([2, 4], ["gap"])
+
+
 async def test_a_removed_topic_is_no_longer_collected(broker, peer, topic):
     sink = MemorySink()
     async with subscribed(broker, sink, f"{topic}/old"):

@@ -24,13 +24,17 @@ _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?=$|[ ,T])")
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 2))
 
 
+def _sign_first(text: str) -> str:
+    return f"-{text[:-1]}" if text.endswith("-") else text  # as SAP prints a negative number
+
+
 def possible_marks(text: str) -> str:
     """The decimal marks under which it is a number: none, one or both."""
-    return "".join(mark for mark, spelling in _NUMBERS.items() if spelling.fullmatch(text))
+    return "".join(mark for mark, spelling in _NUMBERS.items() if spelling.fullmatch(_sign_first(text)))
 
 
 def plain_number(text: str, mark: str) -> str:
-    found = _NUMBERS["." if isinstance(text, StoredNumber) else mark].fullmatch(text)
+    found = _NUMBERS["." if isinstance(text, StoredNumber) else mark].fullmatch(_sign_first(text))
     if not found:
         raise ValueError(f"is not a number with the decimal mark `{mark}`")
     sign, whole, fraction, exponent = found.groups("")

@@ -15,6 +15,7 @@ SAMPLE_LINES = 100
 MAX_LINE = 1024 * 1024
 _BLOCK = 64 * 1024
 _SEPARATORS = ";\t|,"  # a comma comes last because it also stands inside numbers and sentences
+_QUOTED = re.compile(rf'(?<![^{_SEPARATORS}\r\n ])"(?:[^"]++|"")*+(?:"|\Z)')
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]*', re.IGNORECASE)
 
 
@@ -28,9 +29,7 @@ class CsvLines:
         self.encoding = encoding or encoding_of(file)
         sample = list(islice(self._text(), SAMPLE_LINES))
         self.hint = _EXCEL_HINT.fullmatch(sample[0])
-        self.separator = separator or (
-            self.hint[1] if self.hint else max(_SEPARATORS, key=lambda each: _evenness(sample, each))
-        )
+        self.separator = separator or (self.hint[1] if self.hint else _separator_of(sample))
 
     def _text(self) -> Iterator[str]:
         self.file.seek(0)
@@ -77,11 +76,11 @@ def encoding_of(file: BinaryIO) -> str:
     return UnicodeDammit(whole_units, user_encodings=["utf-8", "windows-1252"]).original_encoding or "utf-8"
 
 
-def _evenness(sample: list[str], separator: str) -> int:
-    """How many rows this separator cuts into one same number of cells."""
-    widths: Counter[int] = Counter()
-    with suppress(csv.Error):
-        for cells in csv.reader(sample, delimiter=separator, skipinitialspace=True):
-            if len(cells) > 1:
-                widths[len(cells)] += 1
-    return max(widths.values(), default=0)
+def _separator_of(sample: list[str]) -> str:
+    """The one that cuts the most lines into one same number of cells."""
+    lines = _QUOTED.sub("", "".join(sample)).splitlines()
+
+    def evenness(separator: str) -> int:
+        return max(Counter(line.count(separator) for line in lines if separator in line).values(), default=0)
+
+    return max(_SEPARATORS, key=evenness)

@@ -1,3 +1,5 @@
+import re
+import unicodedata
 from pathlib import PurePosixPath
 from typing import Literal, Self
 
@@ -15,6 +17,10 @@ FORMATS: dict[str, Format] = {
     ".json": "json",
     ".xml": "xml",
 }
+
+
+def folded(title: str) -> str:
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", title)).casefold()
 
 
 def check_relative(path: str) -> str:
@@ -49,6 +55,14 @@ class Watch(Options):
     )
     columns: list[Column] = Field(
         [], title="Columns", description="CSV and xlsx: columns that must be there. Any other is text."
+    )
+    other_columns: Literal["keep", "drop"] = Field(
+        "keep", title="Other columns", description="What to do with those that are not declared."
+    )
+    total_rows: Literal["refuse", "skip", "keep"] = Field(
+        "refuse",
+        title="Total rows",
+        description="What to do with a row that starts with a word such as Total.",
     )
     bad_rows: Literal["refuse_file", "skip"] = Field(
         "refuse_file",
@@ -105,9 +119,16 @@ class Watch(Options):
             raise ValueError("The pattern matches a name, such as *.csv; the folder goes in `folder`.")
         if self.bad_rows == "skip" and self.each == "file":
             raise ValueError("Bad rows can be skipped only with a message for each row.")
+        if self.other_columns == "drop" and not self.columns:
+            raise ValueError("Declare the columns to keep before dropping the others.")
         if len({column.name for column in self.columns}) < len(self.columns):
             raise ValueError("Two columns have the same name.")
         return self
+
+    @property
+    def declared(self) -> dict[str, str]:
+        """Each declared column's name, by its folded header."""
+        return {folded(column.header or column.name): column.name for column in self.columns}
 
     def format_of(self, name: str) -> Format | None:
         return self.format or FORMATS.get(PurePosixPath(name).suffix.lower())

@@ -37,7 +37,7 @@ def _table(file: BinaryIO, kind: str, options: Watch) -> Iterable[Record]:
     if kind == "xlsx":
         from integrations.connectors.files.xlsx_lines import XlsxLines
 
-        return Table(XlsxLines(file, options.sheet), options)
+        return Table(XlsxLines(file, options), options)
     from integrations.connectors.files.csv_lines import CsvLines
 
     return Table(CsvLines(file, options.encoding, options.separator), options)

@@ -1,17 +1,17 @@
 """Turns the lines of a CSV file or a sheet into rows, by its header."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from itertools import dropwhile, islice, pairwise
 from typing import Any, Protocol
 
 from integrations.connectors.files import cells, spelling
-from integrations.connectors.files.options import Watch
+from integrations.connectors.files.options import Watch, folded
 from integrations.connectors.files.records import BadFile, Line, Record
 
 HEADER_WITHIN = 100
+_TOTAL = re.compile(r"(grand |sub-?)?totals?( geral| general)?:?|(sum|summe|soma|gesamt):?", re.IGNORECASE)
 
 
 class Lines(Protocol):
@@ -27,7 +27,12 @@ class Table:
     def __init__(self, lines: Lines, options: Watch) -> None:
         self.lines = lines
         self.header = _header(lines, options)
-        self.names = _names(self.header, options)
+        self.total_rows = options.total_rows
+        self.names = every = _names(self.header, options)
+        self.width = max(every) + 1
+        self.unnamed = [at for at in range(len(self.header.cells)) if at not in every]
+        if options.other_columns == "drop":
+            self.names = {at: name for at, name in every.items() if name in options.declared.values()}
         self.required = [column.name for column in options.columns if column.required]
         self.readers = spelling.readers(self._body(), self.names, options, lines.separator)
 
@@ -36,16 +41,19 @@ class Table:
         return (line for line in self.lines if line.number > first and line.cells != titles)
 
     def __iter__(self) -> Iterator[Record]:
-        width, full_width = max(self.names) + 1, len(self.header.cells)
-        unnamed = [at for at in range(width) if at not in self.names]
+        width, unnamed, full_width = self.width, self.unnamed, len(self.header.cells)
         for number, row, fault in self._body():
             if self.lines.ragged:
                 row += [""] * (width - len(row))
-            if len(row) < width or any(row[width:]):
+            if self.total_rows != "keep" and _TOTAL.fullmatch(row[0] or next(filter(None, row), "")):
+                if self.total_rows == "skip":
+                    continue
+                fault = "It looks like a total. Remove it, or set `total_rows`."
+            elif len(row) < width or any(row[full_width:]):
                 fault = (
                     f"It has {len(row)} cells, and the header on line {self.header.number} has {full_width}."
                 )
-            elif unnamed and (stray := [at + 1 for at in unnamed if row[at]]):
+            elif unnamed and (stray := [at + 1 for at in unnamed if at < len(row) and row[at]]):
                 fault = f"Column {stray[0]} has a value but no header."
             if not fault:
                 try:
@@ -69,10 +77,6 @@ class Table:
         return values
 
 
-def _folded(title: str) -> str:
-    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", title)).casefold()
-
-
 def _filled(line: Line) -> int:
     return sum(map(bool, line.cells))
 
@@ -84,14 +88,8 @@ def _header(lines: Lines, options: Watch) -> Line:
     if options.header_line:
         return top[0]
     if options.columns:
-        wanted = {_folded(column.header or column.name) for column in options.columns}
-        return max(
-            top,
-            key=lambda line: (
-                found := len(wanted & set(map(_folded, line.cells))),
-                found and _filled(line) > 1,
-            ),
-        )
+        wanted = options.declared.keys()
+        return max(top, key=lambda line: (len(wanted & set(map(folded, line.cells))), _filled(line) > 1))
     header = top[_titles(top)]
     if numbers := [cell for cell in header.cells if cell and cells.possible_marks(cell)]:
         raise BadFile(
@@ -115,8 +113,8 @@ def _titles(top: list[Line]) -> int:
 
 
 def _names(header: Line, options: Watch) -> dict[int, str]:
-    declared = {_folded(column.header or column.name): column.name for column in options.columns}
-    names = {at: declared.get(_folded(title), str(title)) for at, title in enumerate(header.cells) if title}
+    declared = options.declared
+    names = {at: declared.get(folded(title), str(title)) for at, title in enumerate(header.cells) if title}
     if header.fault or not names:
         raise BadFile(f"Line {header.number}: {header.fault}")
     if missing := [

@@ -20,7 +20,7 @@ from integrations.connectors.files import reading
 from integrations.connectors.files.folders import Folder, Stamp
 from integrations.connectors.files.options import Watch
 from integrations.connectors.files.records import BadFile, Record
-from integrations.connectors.listening import Item, Problem, Sink
+from integrations.connectors.listening import Item, Problem, Sink, State
 
 BATCH = 1000
 _DRAFT_PREFIXES = (".", "~$")
@@ -115,7 +115,7 @@ class Watcher:
     async def _store(self, name: str, copy: BinaryIO) -> str:
         """Returns where the file belongs."""
         digest = await asyncio.to_thread(_digest, copy)
-        state = (
+        state: State = (
             self.sink.state if self.sink.state.get("digest") == digest else {"digest": digest, "records": 0}
         )
         if state.get("finished"):

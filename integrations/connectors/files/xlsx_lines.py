@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from decimal import Decimal
+from itertools import islice
 from typing import Any, BinaryIO
 
 import openpyxl
@@ -12,7 +13,9 @@ from openpyxl.cell.read_only import EmptyCell
 from openpyxl.styles.numbers import is_datetime
 
 from integrations.connectors.files.cells import StoredNumber
+from integrations.connectors.files.options import Watch, folded
 from integrations.connectors.files.records import BadFile, Line
+from integrations.connectors.files.table import HEADER_WITHIN
 
 MAX_UNPACKED_BYTES = 500 * 1024 * 1024
 _ZERO_PADDED = re.compile("00+")
@@ -26,8 +29,8 @@ class XlsxLines:
     ragged = True  # a sheet does not store a row's last empty cells
     separator = ","
 
-    def __init__(self, file: BinaryIO, sheet: str) -> None:
-        self.file, self.sheet = file, sheet
+    def __init__(self, file: BinaryIO, options: Watch) -> None:
+        self.file, self.sheet, self.wanted = file, options.sheet, options.declared.keys()
 
     def __iter__(self) -> Iterator[Line]:
         try:
@@ -64,10 +67,15 @@ class XlsxLines:
             fitting = [each for each in book.worksheets if each.title.casefold() == self.sheet.casefold()]
         else:
             visible = [each for each in book.worksheets if each.sheet_state == "visible"]
-            fitting = [each for each in visible if any(any(row) for row in each.values)] or visible[:1]
+            fitting = [each for each in visible if self._could_be_it(each)]
+            fitting = visible if len(visible) == 1 else fitting
         if len(fitting) != 1:
             raise BadFile(f"Set `sheet` to one of its sheets: {', '.join(book.sheetnames)}.")
         yield from enumerate(fitting[0].iter_rows(), 1)
+
+    def _could_be_it(self, sheet: Any) -> bool:
+        filled = islice(filter(any, sheet.values), HEADER_WITHIN)
+        return any(self.wanted <= {folded(str(value)) for value in row} for row in filled)
 
 
 def _may_lack_result(cell: Any) -> bool:
