@@ -122,6 +122,11 @@ class Connector(ABC):
         """
 
     @classmethod
+    def hears(cls, url: str, operation: Any, written_url: str, written: Any) -> bool:
+        """Whether a listener's `operation` could be fired by `written`, a Delivery's of this kind."""
+        return False
+
+    @classmethod
     @abstractmethod
     def traits(cls, operation: Any) -> Traits: ...
 

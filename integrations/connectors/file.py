@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 from integrations.connectors import name_templates, outbound
 from integrations.connectors.base import Connector, Endpoint, Job, Request, Traits
 from integrations.connectors.failures import Failure, Offline, Permanent, Reply, Temporary, Unknown
-from integrations.connectors.file_roots import confine
+from integrations.connectors.file_roots import OutsideRoots, confine
 from integrations.connectors.files import options, writing
 from integrations.connectors.files.folders import Folder, LocalFolder
 from integrations.connectors.files.watching import Watcher
@@ -58,6 +58,14 @@ class FileConnector(Connector):
                 or options.FORMATS.get(name.suffix.lower()) == "xlsx"
             ):
                 raise ValueError("The path must end in the name of a text file: CSV, JSON or XML.")
+
+    @classmethod
+    def hears(cls, url: str, operation: Any, written_url: str, written: Any) -> bool:
+        if not isinstance(operation, options.Watch):
+            return False
+        watched = _location(url, posixpath.join(operation.folder, operation.pattern))
+        target = _location(written_url, name_templates.as_glob(written.path))
+        return len(watched) == len(target) and all(map(name_templates.may_coincide, watched, target))
 
     @classmethod
     def traits(cls, operation: options.Watch | options.Write) -> Traits:
@@ -134,6 +142,17 @@ class FileConnector(Connector):
             self._opening.cancel()
         if self._folder:
             await self._folder.close()
+
+
+def _location(url: str, path: str) -> list[str]:
+    """The server, then each level of the whole path."""
+    parts = urlsplit(url)
+    base = unquote(parts.path)
+    if parts.scheme == "file":
+        with suppress(OutsideRoots):
+            base = str(confine(base))
+    *folders, name = posixpath.normpath(posixpath.join(base or "/~", path)).split("/")
+    return [f"{parts.hostname}:{parts.port or 22}", *folders, name.lower()]
 
 
 def _cause(error: OSError) -> str:

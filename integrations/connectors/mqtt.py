@@ -13,6 +13,7 @@ from integrations.connectors.http_options import Operation as BodyOptions
 from integrations.connectors.listening import Item, Problem, Sink
 from integrations.connectors.mqtt_base import BrokerConnector, take_batch
 from integrations.connectors.mqtt_options import Publish, Subscribe
+from integrations.connectors.mqtt_socket import broker_of
 
 
 class MqttConnector(BrokerConnector):
@@ -24,6 +25,13 @@ class MqttConnector(BrokerConnector):
     def check_operation(cls, operation: Any, always_given: set[str] | None, content_type: str) -> None:
         if isinstance(operation, Publish):
             name_templates.check(operation.topic, always_given)
+
+    @classmethod
+    def hears(cls, url: str, operation: Any, written_url: str, written: Any) -> bool:
+        if not isinstance(operation, Subscribe) or broker_of(url) != broker_of(written_url):
+            return False
+        levels = name_templates.as_glob(written.topic).split("/")
+        return any(_could_match(each.split("/"), levels) for each in operation.topics)
 
     @classmethod
     def traits(cls, operation: Publish | Subscribe) -> Traits:
@@ -76,6 +84,15 @@ class MqttConnector(BrokerConnector):
         read = partial(_read, operation, _matcher(operation.topics), _matcher(retained))
         while True:
             await take_batch(link, sink, read)
+
+
+def _could_match(wanted: list[str], levels: list[str]) -> bool:
+    if wanted[-1] == "#":
+        wanted, levels = wanted[:-1], levels[: len(wanted) - 1]
+    return len(wanted) == len(levels) and all(
+        each in ("+", level) or name_templates.may_coincide(each, level)
+        for each, level in zip(wanted, levels, strict=True)
+    )
 
 
 def _leaves_its_level(text: str) -> bool:

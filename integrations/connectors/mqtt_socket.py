@@ -7,11 +7,14 @@ from integrations.connectors.base import Endpoint
 from integrations.connectors.failures import Offline
 
 
+def broker_of(url: str) -> tuple[str, int]:
+    parts = urlsplit(url)
+    return parts.hostname or "", parts.port or (8883 if parts.scheme == "mqtts" else 1883)
+
+
 async def connect(endpoint: Endpoint) -> socket.socket:
     """Through the fence, and with TLS if the address asks for it. Raises Offline."""
-    url = urlsplit(endpoint.url)
-    host, is_secure = url.hostname or "", url.scheme == "mqtts"
-    port = url.port or (8883 if is_secure else 1883)
+    (host, port), is_secure = broker_of(endpoint.url), urlsplit(endpoint.url).scheme == "mqtts"
 
     def reach(address: str, timeout: float) -> socket.socket:
         tls = is_secure and outbound.tls_context(endpoint.settings.ca_certificate, endpoint.certificate)

@@ -5,6 +5,7 @@ import simple_history.models
 from django.conf import settings
 from django.db import migrations, models
 
+import integrations.models.collector_state
 import integrations.models.fields
 import integrations.models.trigger
 
@@ -57,461 +58,6 @@ class Migration(migrations.Migration):
                 "verbose_name_plural": "Applications",
                 "ordering": ["code"],
             },
-        ),
-        migrations.CreateModel(
-            name="HubSettings",
-            fields=[
-                (
-                    "id",
-                    models.PositiveSmallIntegerField(
-                        default=1, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                (
-                    "integration_server_enabled",
-                    models.BooleanField(
-                        default=True,
-                        help_text="When off, no agent can list or call a tool.",
-                        verbose_name="MCP integration server",
-                    ),
-                ),
-                (
-                    "ai_base_url",
-                    models.CharField(
-                        blank=True,
-                        max_length=500,
-                        validators=[
-                            django.core.validators.RegexValidator(
-                                "\\Ahttps?://([\\w.-]+|\\[[0-9a-fA-F:.]+\\])(:\\d{1,5})?(/[\\w./~%-]*)?\\Z",
-                                "Give an address such as http://127.0.0.1:8080/v1, with no password or query in it.",
-                            )
-                        ],
-                        verbose_name="base URL",
-                    ),
-                ),
-                ("ai_model", models.CharField(blank=True, max_length=200, verbose_name="model")),
-                (
-                    "ai_api_key",
-                    integrations.models.fields.EncryptedTextField(
-                        blank=True,
-                        validators=[
-                            django.core.validators.RegexValidator(
-                                "\\A[!-~]+\\Z", "A key is one word of ASCII characters."
-                            )
-                        ],
-                        verbose_name="API key",
-                    ),
-                ),
-                (
-                    "ai_tool_description_enabled",
-                    models.BooleanField(default=False, verbose_name="AI MCP tool description"),
-                ),
-            ],
-            options={
-                "verbose_name": "Settings",
-                "verbose_name_plural": "Settings",
-                "default_permissions": ["view", "change"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Installation",
-            fields=[
-                (
-                    "id",
-                    models.PositiveSmallIntegerField(
-                        default=1, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("revision", models.BigIntegerField(default=0)),
-                ("key_proof", models.TextField(blank=True)),
-            ],
-            options={
-                "default_permissions": (),
-            },
-        ),
-        migrations.CreateModel(
-            name="OutboundCredential",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "name",
-                    models.CharField(
-                        max_length=64,
-                        unique=True,
-                        validators=[
-                            django.core.validators.RegexValidator(
-                                "\\A[A-Za-z0-9_-]{1,64}\\Z", "Use 1 to 64 letters, digits, _ or -."
-                            )
-                        ],
-                        verbose_name="name",
-                    ),
-                ),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("basic", "HTTP Basic"),
-                            ("bearer", "Bearer token"),
-                            ("header", "Key in a header"),
-                            ("oauth2", "OAuth2 client credentials"),
-                            ("password", "User and password"),
-                            ("certificate", "Client certificate"),
-                            ("signing", "Signing secret"),
-                        ],
-                        max_length=20,
-                        verbose_name="kind",
-                    ),
-                ),
-                ("username", models.CharField(blank=True, max_length=200, verbose_name="user or client id")),
-                ("header", models.CharField(blank=True, max_length=100, verbose_name="header name")),
-                ("token_url", models.CharField(blank=True, max_length=500, verbose_name="token address")),
-                ("scope", models.CharField(blank=True, max_length=500, verbose_name="scope")),
-                ("secret", integrations.models.fields.EncryptedTextField(blank=True, verbose_name="secret")),
-                (
-                    "hosts",
-                    integrations.models.fields.ExactJSONField(
-                        blank=True,
-                        default=list,
-                        help_text="The secret is sent only to these, each written as host or host:port.",
-                        verbose_name="hosts",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "Outbound Credential",
-                "verbose_name_plural": "Outbound Credentials",
-                "ordering": ["name"],
-            },
-        ),
-        migrations.CreateModel(
-            name="Trigger",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "code",
-                    models.CharField(
-                        max_length=64,
-                        validators=[
-                            django.core.validators.RegexValidator(
-                                "\\A[A-Za-z0-9_-]{1,64}\\Z", "Use 1 to 64 letters, digits, _ or -."
-                            )
-                        ],
-                        verbose_name="code",
-                    ),
-                ),
-                ("description", models.TextField(blank=True, verbose_name="description")),
-                ("active", models.BooleanField(default=True, verbose_name="active")),
-                (
-                    "cron",
-                    models.CharField(
-                        blank=True,
-                        help_text="Minute, hour, day of month, month, day of week: 30 6 * * mon-fri.",
-                        max_length=200,
-                        verbose_name="cron",
-                    ),
-                ),
-                (
-                    "interval_seconds",
-                    models.PositiveIntegerField(
-                        blank=True,
-                        help_text="In place of cron.",
-                        null=True,
-                        validators=[
-                            django.core.validators.MinValueValidator(1),
-                            django.core.validators.MaxValueValidator(31622400),
-                        ],
-                        verbose_name="interval (seconds)",
-                    ),
-                ),
-                (
-                    "time_zone",
-                    models.CharField(
-                        default=integrations.models.trigger.hub_time_zone,
-                        max_length=64,
-                        verbose_name="time zone",
-                    ),
-                ),
-                (
-                    "arguments",
-                    integrations.models.fields.ExactJSONField(
-                        blank=True, default=dict, verbose_name="arguments"
-                    ),
-                ),
-                (
-                    "allow_overlap",
-                    models.BooleanField(
-                        default=False,
-                        help_text="Otherwise a run is skipped while the message of an earlier one is not settled.",
-                        verbose_name="allow overlap",
-                    ),
-                ),
-                (
-                    "missed_runs",
-                    models.CharField(
-                        choices=[("skip", "Skip them"), ("run_once", "Run once, as soon as possible")],
-                        default="skip",
-                        max_length=8,
-                        verbose_name="runs missed while the hub was down",
-                    ),
-                ),
-                (
-                    "application",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        to="integrations.application",
-                        verbose_name="Application",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "Trigger",
-                "verbose_name_plural": "Triggers",
-                "ordering": ["application__code", "code"],
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
-            name="Connection",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "code",
-                    models.CharField(
-                        max_length=64,
-                        validators=[
-                            django.core.validators.RegexValidator(
-                                "\\A[A-Za-z0-9_-]{1,64}\\Z", "Use 1 to 64 letters, digits, _ or -."
-                            )
-                        ],
-                        verbose_name="code",
-                    ),
-                ),
-                ("description", models.TextField(blank=True, verbose_name="description")),
-                ("kind", models.CharField(max_length=20, verbose_name="kind")),
-                ("url", models.CharField(blank=True, max_length=1000, verbose_name="address")),
-                (
-                    "settings",
-                    integrations.models.fields.ExactJSONField(
-                        blank=True, default=dict, verbose_name="settings"
-                    ),
-                ),
-                (
-                    "timeout_seconds",
-                    models.FloatField(
-                        default=30,
-                        validators=[
-                            django.core.validators.MinValueValidator(0.01),
-                            django.core.validators.MaxValueValidator(3600),
-                        ],
-                        verbose_name="timeout (seconds)",
-                    ),
-                ),
-                (
-                    "concurrency",
-                    models.PositiveIntegerField(
-                        default=16,
-                        help_text="How many queued messages are sent at once.",
-                        validators=[
-                            django.core.validators.MinValueValidator(1),
-                            django.core.validators.MaxValueValidator(1000),
-                        ],
-                        verbose_name="concurrency",
-                    ),
-                ),
-                (
-                    "rate_per_second",
-                    models.FloatField(
-                        blank=True,
-                        help_text="How fast queued messages are sent. Empty means as fast as the system answers.",
-                        null=True,
-                        validators=[django.core.validators.MinValueValidator(0.001)],
-                        verbose_name="rate (per second)",
-                    ),
-                ),
-                (
-                    "writes_frozen",
-                    models.BooleanField(
-                        default=False,
-                        help_text="New writes are refused, and waiting ones cancelled.",
-                        verbose_name="Freeze writes",
-                    ),
-                ),
-                (
-                    "application",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        to="integrations.application",
-                        verbose_name="Application",
-                    ),
-                ),
-                (
-                    "certificate",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="certified_connections",
-                        to="integrations.outboundcredential",
-                        verbose_name="client certificate",
-                    ),
-                ),
-                (
-                    "credential",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        to="integrations.outboundcredential",
-                        verbose_name="Outbound Credential",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "Connection",
-                "verbose_name_plural": "Connections",
-                "ordering": ["application__code", "code"],
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
-            name="Credential",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("api_key", "API Key"),
-                            ("inbound", "Inbound Credential"),
-                            ("mcp_token", "MCP token"),
-                        ],
-                        editable=False,
-                        max_length=9,
-                        verbose_name="kind",
-                    ),
-                ),
-                (
-                    "name",
-                    models.CharField(
-                        max_length=64,
-                        unique=True,
-                        validators=[
-                            django.core.validators.RegexValidator(
-                                "\\A\\w[\\w .@-]*\\Z", "Use letters, digits, spaces and _ . @ -"
-                            )
-                        ],
-                        verbose_name="name",
-                    ),
-                ),
-                (
-                    "access",
-                    models.CharField(
-                        choices=[
-                            ("read", "Read: Collectors"),
-                            ("write", "Write: Deliveries"),
-                            ("both", "Read and write"),
-                        ],
-                        default="read",
-                        max_length=5,
-                        verbose_name="access",
-                    ),
-                ),
-                ("digest", models.CharField(editable=False, max_length=64, unique=True)),
-                ("secret", integrations.models.fields.EncryptedTextField(blank=True, editable=False)),
-                (
-                    "created_at",
-                    models.DateTimeField(
-                        default=django.utils.timezone.now, editable=False, verbose_name="created"
-                    ),
-                ),
-                ("expires_at", models.DateTimeField(blank=True, null=True, verbose_name="expires")),
-                (
-                    "revoked_at",
-                    models.DateTimeField(blank=True, editable=False, null=True, verbose_name="revoked"),
-                ),
-                (
-                    "producer",
-                    models.ForeignKey(
-                        blank=True,
-                        help_text="The Application that sends with this credential.",
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        to="integrations.application",
-                        verbose_name="producer",
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        to=settings.AUTH_USER_MODEL,
-                        verbose_name="user",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["name"],
-                "permissions": [("copy_secret", "Can copy a credential's secret")],
-                "default_permissions": (),
-            },
-        ),
-        migrations.CreateModel(
-            name="ApiKey",
-            fields=[],
-            options={
-                "verbose_name": "API Key",
-                "verbose_name_plural": "API Keys",
-                "proxy": True,
-                "indexes": [],
-                "constraints": [],
-            },
-            bases=("integrations.credential",),
-        ),
-        migrations.CreateModel(
-            name="InboundCredential",
-            fields=[],
-            options={
-                "verbose_name": "Inbound Credential",
-                "verbose_name_plural": "Inbound Credentials",
-                "proxy": True,
-                "indexes": [],
-                "constraints": [],
-            },
-            bases=("integrations.credential",),
-        ),
-        migrations.CreateModel(
-            name="McpToken",
-            fields=[],
-            options={
-                "verbose_name": "MCP token",
-                "verbose_name_plural": "MCP tokens",
-                "proxy": True,
-                "indexes": [],
-                "constraints": [],
-            },
-            bases=("integrations.credential",),
         ),
         migrations.CreateModel(
             name="Definition",
@@ -755,6 +301,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "split",
+                    models.CharField(
+                        blank=True,
+                        help_text="An expression that gives a list, such as content.rows. Each item is forwarded alone.",
+                        max_length=500,
+                        verbose_name="split",
+                    ),
+                ),
+                (
                     "encrypt_content",
                     models.BooleanField(
                         default=False,
@@ -779,14 +334,6 @@ class Migration(migrations.Migration):
                         verbose_name="Application",
                     ),
                 ),
-                (
-                    "connection",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        to="integrations.connection",
-                        verbose_name="Connection",
-                    ),
-                ),
             ],
             options={
                 "verbose_name": "Definition",
@@ -798,6 +345,342 @@ class Migration(migrations.Migration):
                     ("switch_mcp_tools", "Can enable and disable MCP tools"),
                 ],
                 "abstract": False,
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Connection",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "code",
+                    models.CharField(
+                        max_length=64,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[A-Za-z0-9_-]{1,64}\\Z", "Use 1 to 64 letters, digits, _ or -."
+                            )
+                        ],
+                        verbose_name="code",
+                    ),
+                ),
+                ("description", models.TextField(blank=True, verbose_name="description")),
+                ("kind", models.CharField(max_length=20, verbose_name="kind")),
+                ("url", models.CharField(blank=True, max_length=1000, verbose_name="address")),
+                (
+                    "settings",
+                    integrations.models.fields.ExactJSONField(
+                        blank=True, default=dict, verbose_name="settings"
+                    ),
+                ),
+                (
+                    "timeout_seconds",
+                    models.FloatField(
+                        default=30,
+                        validators=[
+                            django.core.validators.MinValueValidator(0.01),
+                            django.core.validators.MaxValueValidator(3600),
+                        ],
+                        verbose_name="timeout (seconds)",
+                    ),
+                ),
+                (
+                    "concurrency",
+                    models.PositiveIntegerField(
+                        default=16,
+                        help_text="How many queued messages are sent at once.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1000),
+                        ],
+                        verbose_name="concurrency",
+                    ),
+                ),
+                (
+                    "rate_per_second",
+                    models.FloatField(
+                        blank=True,
+                        help_text="How fast queued messages are sent. Empty means as fast as the system answers.",
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0.001)],
+                        verbose_name="rate (per second)",
+                    ),
+                ),
+                (
+                    "writes_frozen",
+                    models.BooleanField(
+                        default=False,
+                        help_text="New writes are refused, and waiting ones cancelled.",
+                        verbose_name="Freeze writes",
+                    ),
+                ),
+                (
+                    "application",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="integrations.application",
+                        verbose_name="Application",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "Connection",
+                "verbose_name_plural": "Connections",
+                "ordering": ["application__code", "code"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="HubSettings",
+            fields=[
+                (
+                    "id",
+                    models.PositiveSmallIntegerField(
+                        default=1, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "integration_server_enabled",
+                    models.BooleanField(
+                        default=True,
+                        help_text="When off, no agent can list or call a tool.",
+                        verbose_name="MCP integration server",
+                    ),
+                ),
+                (
+                    "ai_base_url",
+                    models.CharField(
+                        blank=True,
+                        max_length=500,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\Ahttps?://([\\w.-]+|\\[[0-9a-fA-F:.]+\\])(:\\d{1,5})?(/[\\w./~%-]*)?\\Z",
+                                "Give an address such as http://127.0.0.1:8080/v1, with no password or query in it.",
+                            )
+                        ],
+                        verbose_name="base URL",
+                    ),
+                ),
+                ("ai_model", models.CharField(blank=True, max_length=200, verbose_name="model")),
+                (
+                    "ai_api_key",
+                    integrations.models.fields.EncryptedTextField(
+                        blank=True,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[!-~]+\\Z", "A key is one word of ASCII characters."
+                            )
+                        ],
+                        verbose_name="API key",
+                    ),
+                ),
+                (
+                    "ai_tool_description_enabled",
+                    models.BooleanField(default=False, verbose_name="AI MCP tool description"),
+                ),
+            ],
+            options={
+                "verbose_name": "Settings",
+                "verbose_name_plural": "Settings",
+                "default_permissions": ["view", "change"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Installation",
+            fields=[
+                (
+                    "id",
+                    models.PositiveSmallIntegerField(
+                        default=1, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("revision", models.BigIntegerField(default=0)),
+                ("key_proof", models.TextField(blank=True)),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="OutboundCredential",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        max_length=64,
+                        unique=True,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[A-Za-z0-9_-]{1,64}\\Z", "Use 1 to 64 letters, digits, _ or -."
+                            )
+                        ],
+                        verbose_name="name",
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("basic", "HTTP Basic"),
+                            ("bearer", "Bearer token"),
+                            ("header", "Key in a header"),
+                            ("oauth2", "OAuth2 client credentials"),
+                            ("password", "User and password"),
+                            ("certificate", "Client certificate"),
+                            ("signing", "Signing secret"),
+                        ],
+                        max_length=20,
+                        verbose_name="kind",
+                    ),
+                ),
+                ("username", models.CharField(blank=True, max_length=200, verbose_name="user or client id")),
+                ("header", models.CharField(blank=True, max_length=100, verbose_name="header name")),
+                ("token_url", models.CharField(blank=True, max_length=500, verbose_name="token address")),
+                ("scope", models.CharField(blank=True, max_length=500, verbose_name="scope")),
+                ("secret", integrations.models.fields.EncryptedTextField(blank=True, verbose_name="secret")),
+                (
+                    "hosts",
+                    integrations.models.fields.ExactJSONField(
+                        blank=True,
+                        default=list,
+                        help_text="The secret is sent only to these, each written as host or host:port.",
+                        verbose_name="hosts",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "Outbound Credential",
+                "verbose_name_plural": "Outbound Credentials",
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Trigger",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "code",
+                    models.CharField(
+                        max_length=64,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[A-Za-z0-9_-]{1,64}\\Z", "Use 1 to 64 letters, digits, _ or -."
+                            )
+                        ],
+                        verbose_name="code",
+                    ),
+                ),
+                ("description", models.TextField(blank=True, verbose_name="description")),
+                ("active", models.BooleanField(default=True, verbose_name="active")),
+                (
+                    "cron",
+                    models.CharField(
+                        blank=True,
+                        help_text="Minute, hour, day of month, month, day of week: 30 6 * * mon-fri.",
+                        max_length=200,
+                        verbose_name="cron",
+                    ),
+                ),
+                (
+                    "interval_seconds",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="In place of cron.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(31622400),
+                        ],
+                        verbose_name="interval (seconds)",
+                    ),
+                ),
+                (
+                    "time_zone",
+                    models.CharField(
+                        default=integrations.models.trigger.hub_time_zone,
+                        max_length=64,
+                        verbose_name="time zone",
+                    ),
+                ),
+                (
+                    "arguments",
+                    integrations.models.fields.ExactJSONField(
+                        blank=True, default=dict, verbose_name="arguments"
+                    ),
+                ),
+                (
+                    "allow_overlap",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Otherwise a run is skipped while the message of an earlier one is not settled.",
+                        verbose_name="allow overlap",
+                    ),
+                ),
+                (
+                    "missed_runs",
+                    models.CharField(
+                        choices=[("skip", "Skip them"), ("run_once", "Run once, as soon as possible")],
+                        default="skip",
+                        max_length=8,
+                        verbose_name="runs missed while the hub was down",
+                    ),
+                ),
+                (
+                    "application",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="integrations.application",
+                        verbose_name="Application",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "Trigger",
+                "verbose_name_plural": "Triggers",
+                "ordering": ["application__code", "code"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="CollectorState",
+            fields=[
+                (
+                    "definition",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="state",
+                        serialize=False,
+                        to="integrations.definition",
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(default=integrations.models.collector_state.new_name, max_length=23),
+                ),
+                ("value", integrations.models.fields.EncryptedTextField(default="{}")),
+                ("version", models.BigIntegerField(default=0)),
+                ("listening_since", models.DateTimeField(null=True)),
+                ("offline_since", models.DateTimeField(null=True)),
+                ("offline_detail", models.TextField(blank=True)),
+            ],
+            options={
                 "default_permissions": (),
             },
         ),
@@ -824,6 +707,140 @@ class Migration(migrations.Migration):
                 "constraints": [],
             },
             bases=("integrations.definition",),
+        ),
+        migrations.AddField(
+            model_name="definition",
+            name="connection",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                to="integrations.connection",
+                verbose_name="Connection",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Credential",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("api_key", "API Key"),
+                            ("inbound", "Inbound Credential"),
+                            ("mcp_token", "MCP token"),
+                        ],
+                        editable=False,
+                        max_length=9,
+                        verbose_name="kind",
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        max_length=64,
+                        unique=True,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A\\w[\\w .@-]*\\Z", "Use letters, digits, spaces and _ . @ -"
+                            )
+                        ],
+                        verbose_name="name",
+                    ),
+                ),
+                (
+                    "access",
+                    models.CharField(
+                        choices=[
+                            ("read", "Read: Collectors"),
+                            ("write", "Write: Deliveries"),
+                            ("both", "Read and write"),
+                        ],
+                        default="read",
+                        max_length=5,
+                        verbose_name="access",
+                    ),
+                ),
+                ("digest", models.CharField(editable=False, max_length=64, unique=True)),
+                ("secret", integrations.models.fields.EncryptedTextField(blank=True, editable=False)),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, editable=False, verbose_name="created"
+                    ),
+                ),
+                ("expires_at", models.DateTimeField(blank=True, null=True, verbose_name="expires")),
+                (
+                    "revoked_at",
+                    models.DateTimeField(blank=True, editable=False, null=True, verbose_name="revoked"),
+                ),
+                (
+                    "producer",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="The Application that sends with this credential.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="integrations.application",
+                        verbose_name="producer",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to=settings.AUTH_USER_MODEL,
+                        verbose_name="user",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name"],
+                "permissions": [("copy_secret", "Can copy a credential's secret")],
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="ApiKey",
+            fields=[],
+            options={
+                "verbose_name": "API Key",
+                "verbose_name_plural": "API Keys",
+                "proxy": True,
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("integrations.credential",),
+        ),
+        migrations.CreateModel(
+            name="InboundCredential",
+            fields=[],
+            options={
+                "verbose_name": "Inbound Credential",
+                "verbose_name_plural": "Inbound Credentials",
+                "proxy": True,
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("integrations.credential",),
+        ),
+        migrations.CreateModel(
+            name="McpToken",
+            fields=[],
+            options={
+                "verbose_name": "MCP token",
+                "verbose_name_plural": "MCP tokens",
+                "proxy": True,
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("integrations.credential",),
         ),
         migrations.CreateModel(
             name="HistoricalApplication",
@@ -1721,6 +1738,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "split",
+                    models.CharField(
+                        blank=True,
+                        help_text="An expression that gives a list, such as content.rows. Each item is forwarded alone.",
+                        max_length=500,
+                        verbose_name="split",
+                    ),
+                ),
+                (
                     "encrypt_content",
                     models.BooleanField(
                         default=False,
@@ -1877,6 +1903,7 @@ class Migration(migrations.Migration):
                             ("mcp", "MCP"),
                             ("rest", "REST"),
                             ("soap", "SOAP"),
+                            ("listener", "Listener"),
                             ("forward", "Forwarded"),
                             ("admin", "Admin"),
                             ("command", "Command"),
@@ -2146,6 +2173,29 @@ class Migration(migrations.Migration):
                 "get_latest_by": ("history_date", "history_id"),
             },
             bases=(simple_history.models.HistoricalChanges, models.Model),
+        ),
+        migrations.AddField(
+            model_name="connection",
+            name="certificate",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="certified_connections",
+                to="integrations.outboundcredential",
+                verbose_name="client certificate",
+            ),
+        ),
+        migrations.AddField(
+            model_name="connection",
+            name="credential",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                to="integrations.outboundcredential",
+                verbose_name="Outbound Credential",
+            ),
         ),
         migrations.CreateModel(
             name="Role",

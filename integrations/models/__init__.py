@@ -1,5 +1,6 @@
 from integrations.models.alert import SentAlert
 from integrations.models.application import Application, Interface
+from integrations.models.collector_state import CollectorState
 from integrations.models.connection import Connection, Outage
 from integrations.models.credential import ApiKey, Credential, InboundCredential, McpToken
 from integrations.models.definition import Collector, Definition, Delivery
@@ -15,6 +16,7 @@ __all__ = [
     "Application",
     "Attempt",
     "Collector",
+    "CollectorState",
     "Connection",
     "Credential",
     "Definition",

@@ -10,6 +10,7 @@ from integrations.connectors.base import Connector, Endpoint
 from integrations.connectors.failures import Offline
 from integrations.models.application import ApplicationPart
 from integrations.models.fields import ExactJSONField, History, Problems
+from integrations.models.loops import refuse_loops
 from integrations.models.outbound_credential import OutboundCredential
 
 
@@ -90,6 +91,9 @@ class Connection(ApplicationPart):
                 self.connector.check_login(
                     self.parsed_settings(), self.credential.kind if self.credential else None
                 )
+        if self.pk and not problems.by_field:
+            with problems.of("url"):
+                refuse_loops(self)
         certificates = ("certificate",) if self.connector.takes_certificate else ()
         for field, kinds in (
             ("credential", self.connector.login_kinds + certificates),

@@ -41,6 +41,12 @@ class Definition(ApplicationPart, Queueing, Transforming, Exposure):
         _("equipment write"), default=False, help_text=_("It changes a device or posts to an ERP.")
     )
     forward_to = ExactJSONField(_("forward to"), default=list, blank=True)  # ids of Deliveries
+    split = models.CharField(
+        _("split"),
+        max_length=500,
+        blank=True,
+        help_text=_("An expression that gives a list, such as content.rows. Each item is forwarded alone."),
+    )
     encrypt_content = models.BooleanField(
         _("encrypt content"), default=False, help_text=_("Stored encrypted, and never shown to an agent.")
     )

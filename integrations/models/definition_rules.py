@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 from django.utils.translation import gettext as _
 from pydantic import TypeAdapter
 
+from integrations import expressions
 from integrations.contracts.parameters import parse_parameters, stored_form
 from integrations.models.fields import Problems
+from integrations.models.loops import refuse_loops
 from integrations.rules import BusinessErrorRule
 
 if TYPE_CHECKING:
@@ -17,7 +19,7 @@ DELIVERY_ONLY = (
     *("mode", "ordering", "ordering_key", "ordering_group", "hold_on_failure", "requires_approval"),
     *("transformer", "producer_transformers", "webservice"),
 )
-COLLECTOR_ONLY = ("forward_to", "tool_return_content")
+COLLECTOR_ONLY = ("forward_to", "split", "tool_return_content")
 
 _CONTENT_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+( *;[ -~]*)?", re.ASCII)
 _parse_rules = TypeAdapter(list[BusinessErrorRule]).validate_python
@@ -40,6 +42,9 @@ def clean_definition(definition: "Definition") -> None:
     with problems.of("business_errors"):
         rules = _parse_rules(definition.business_errors)
         definition.business_errors = [rule.model_dump(exclude_defaults=True) for rule in rules]
+    if definition.split:
+        with problems.of("split"):
+            expressions.check(definition.split, {"content"})
     definition.clean_queueing(problems)
     if definition.ordering_group:
         group = others.filter(ordering_group=definition.ordering_group)
@@ -51,6 +56,8 @@ def clean_definition(definition: "Definition") -> None:
     _clean_operation(definition, fundamental)
     _clean_destinations(definition, fundamental)
     if not fundamental.by_field:
+        with problems.of("operation" if definition.is_delivery else "forward_to"):
+            refuse_loops(definition.connection, definition)
         definition.clean_exposure(stored, problems)
     problems.by_field |= fundamental.by_field
     problems.raise_any()

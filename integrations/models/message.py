@@ -35,6 +35,7 @@ class Origin(models.TextChoices):
     MCP = "mcp", _("MCP")
     REST = "rest", _("REST")
     SOAP = "soap", _("SOAP")
+    LISTENER = "listener", _("Listener")
     FORWARD = "forward", _("Forwarded")
     ADMIN = "admin", _("Admin")
     COMMAND = "command", _("Command")

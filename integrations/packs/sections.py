@@ -125,6 +125,7 @@ DEFINITION_KEYS = (
     Key("transformer", holds=TransformerSpec),
     ProducerTransformers("producer_transformers", holds=dict[str, TransformerSpec]),
     Destinations("forward_to"),
+    Key("split"),
     Key("encrypt_content"),
     Key("equipment_write"),
     Key("webservice", harmless=True),
