@@ -5,10 +5,19 @@ from typing import Any
 
 from django.apps import apps
 from django.contrib.auth.models import Group, User
+from django.db import connection
 from django.db.models import Model
 from django.db.models.signals import m2m_changed, post_delete, post_save
 
 from integrations.models import Installation, Outage
+
+SQL = f"SELECT revision FROM {Installation._meta.db_table}"
+
+
+def read() -> int:
+    with connection.cursor() as cursor:
+        cursor.execute(SQL)
+        return (cursor.fetchone() or [0])[0]
 
 
 def bump() -> None:

@@ -57,6 +57,7 @@ class Definition(ApplicationPart, Queueing, Transforming, Exposure):
     history = History(excluded_fields=["changed_at"])
 
     fixed_type: ClassVar[str] = ""
+    known_destinations: "list[Definition] | None" = None  # set by whoever has them loaded already
 
     class Meta(ApplicationPart.Meta):
         verbose_name = _("Definition")
@@ -132,9 +133,9 @@ class Definition(ApplicationPart, Queueing, Transforming, Exposure):
         return Contract.from_parameters(self.parameters or [])
 
     def destinations(self) -> "list[Definition]":
-        """The Deliveries it forwards to. The catalogue, and a list screen, answer this without a query."""
-        if not self.forward_to:
-            return []
+        """The Deliveries it forwards to."""
+        if self.known_destinations is not None or not self.forward_to:
+            return self.known_destinations or []
         found = Definition.objects.select_related("connection", "application").in_bulk(self.forward_to)
         return [found[pk] for pk in self.forward_to if pk in found]
 

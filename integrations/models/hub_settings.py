@@ -2,6 +2,7 @@ from typing import Self
 
 from django.core.validators import RegexValidator
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from integrations.models.fields import EncryptedTextField, History
@@ -48,9 +49,14 @@ class Installation(Singleton):
 
     revision = models.BigIntegerField(default=0)
     key_proof = models.TextField(blank=True)  # only this installation's keys open it
+    queue_seen_at = models.DateTimeField(null=True)
 
     class Meta:
         default_permissions = ()
 
     def __str__(self) -> str:
         return f"Revision {self.revision}"
+
+    @property
+    def queue_is_running(self) -> bool:
+        return bool(self.queue_seen_at and (timezone.now() - self.queue_seen_at).total_seconds() < 20)

@@ -1,0 +1,46 @@
+"""How often: counters in fixed windows, kept by django-ratelimit in memory or in Redis."""
+
+import asyncio
+import logging
+from typing import Any
+
+from django.conf import settings
+from django_ratelimit.core import get_usage
+
+from integrations.database import Unavailable
+
+WINDOW_SECONDS = 60
+
+log = logging.getLogger("cms.limits")
+_SHARED = bool(settings.REDIS_URL)
+
+
+async def seconds_to_wait(group: str, key: str, per_minute: int) -> int:
+    """Counts one use. Returns 0 if it is within the limit. Raises Unavailable if it cannot be counted."""
+    if _SHARED:
+        return await asyncio.to_thread(_count_in_redis, group, key, per_minute)
+    return _count(group, key, per_minute)
+
+
+def _count_in_redis(group: str, key: str, per_minute: int) -> int:
+    from redis import RedisError
+
+    try:
+        return _count(group, key, per_minute)
+    except (RedisError, Unavailable) as error:
+        log.error("Redis is not available: %s", error)
+        raise Unavailable("The hub cannot check the call limit: Redis is away. Try again shortly.") from None
+
+
+def _count(group: str, key: str, per_minute: int) -> int:
+    # The library joins the parts of its key with nothing between them.
+    usage = get_usage(f"|{key}|", group, key=_key, rate=(per_minute, WINDOW_SECONDS), increment=True)
+    if not usage["should_limit"]:
+        return 0
+    if not usage["limit"]:
+        raise Unavailable("The hub cannot check the call limit. Try again shortly.")
+    return max(usage["time_left"], 0) + 1  # a window includes its last second
+
+
+def _key(group: str, key: Any) -> Any:
+    return key

@@ -1,0 +1,106 @@
+"""One revision of the configuration. Loading the next reuses whatever did not change."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+from urllib.parse import unquote, urlsplit
+
+from django.conf import settings
+
+from integrations import revision
+from integrations.access.callers import load_callers
+from integrations.catalogue.link import Link
+from integrations.catalogue.route import Route
+from integrations.models import Application, Connection, Definition, HubSettings, Outage, OutboundCredential
+from integrations.secrecy import scan, vault
+
+T = TypeVar("T")
+
+
+class Catalogue:
+    def __init__(self, previous: "Catalogue | None") -> None:
+        self.revision = revision.read()
+        self.settings = HubSettings.load()
+        self.applications = {application.code: application for application in Application.objects.all()}
+        self.callers = load_callers()
+        self.caller_ids = {caller.id for caller in self.callers.values()}
+        self.outages = set(Outage.objects.filter(ended_at=None).values_list("connection", flat=True))
+        self.links: dict[int, Link] = _load_links(previous.links if previous else {})
+        self.routes: dict[int, Route] = _load_routes(previous.routes if previous else {}, self.links)
+
+        self.by_code: dict[int, dict[str, Route]] = defaultdict(dict)  # both by Application id
+        self.tools: dict[int, dict[str, Route]] = defaultdict(dict)
+        self.groups: dict[tuple[int, str], list[Route]] = defaultdict(list)
+        for route in self.routes.values():
+            definition = route.definition
+            self.by_code[definition.application_id][definition.code] = route
+            if definition.exposed:
+                self.tools[definition.application_id][definition.tool_name] = route
+            if definition.ordering_group:
+                self.groups[definition.application_id, definition.ordering_group].append(route)
+
+        self._secrets = _own_secrets(self.settings)
+        self.scanner: scan.Scanner  # the hub's own secrets
+        self.agent_scanner: scan.Scanner  # those, and whatever looks like anyone's token
+        if previous and previous._secrets == self._secrets:
+            self.scanner, self.agent_scanner = previous.scanner, previous.agent_scanner
+        else:
+            issued = list(scan.issued_token_shapes())
+            self.scanner = scan.Scanner(self._secrets, issued)
+            self.agent_scanner = scan.Scanner(self._secrets, [*issued, *scan.TOKEN_SHAPES])
+        self._memo: dict[Hashable, Any] = {}
+
+    @classmethod
+    def load(cls, previous: "Catalogue | None" = None) -> "Catalogue":
+        """Its queries see different moments, so it is read again if the configuration changed meanwhile."""
+        while True:
+            previous = cls(previous)
+            if previous.revision == revision.read():
+                return previous
+
+    def remember(self, key: Hashable, derive: Callable[[], T]) -> T:
+        """Keeps something that is derived from this revision, such as a serialised tool list."""
+        if key not in self._memo:
+            self._memo[key] = derive()
+        return self._memo[key]
+
+    def is_down(self, link: Link) -> bool:
+        return link.set_offline or link.id in self.outages
+
+
+def _load_links(known: dict[int, Link]) -> dict[int, Link]:
+    links = {}
+    for connection in Connection.objects.select_related("application", "credential", "certificate"):
+        link = known.get(connection.pk)
+        unchanged = link and link.fingerprint == Link.fingerprint_of(connection)
+        links[connection.pk] = link if link and unchanged else Link(connection)
+    return links
+
+
+def _load_routes(known: dict[int, Route], links: dict[int, Link]) -> dict[int, Route]:
+    versions = dict(Definition.objects.order_by().values_list("pk", "changed_at"))
+    current = {
+        pk: route
+        for pk, route in known.items()
+        if route.definition.changed_at == versions.get(pk) and links.get(route.link.id) is route.link
+    }
+    routes = {pk: route for pk, route in current.items() if all(each.id in current for each in route.destinations)}
+    changed = Definition.objects.order_by().in_bulk(versions.keys() - routes.keys())
+    for definition in sorted(changed.values(), key=lambda each: not each.is_delivery):
+        if link := links.get(definition.connection_id):  # else it is newer than this revision
+            destinations = [routes[pk] for pk in definition.forward_to if pk in routes]
+            routes[definition.pk] = Route(definition, link, destinations)
+    return routes
+
+
+def _own_secrets(hub_settings: HubSettings) -> set[str]:
+    secrets = {hub_settings.ai_api_key, *vault.key_material(), settings.DATABASES["default"].get("PASSWORD")}
+    secrets.add(unquote(urlsplit(settings.REDIS_URL).password or ""))
+    for kind, secret in OutboundCredential.objects.values_list("kind", "secret"):
+        if kind == OutboundCredential.Kind.CERTIFICATE:  # only its private key is secret
+            key = secret.partition("PRIVATE KEY-----")[2].partition("-----END")[0]
+            secrets.update(line for line in key.split() if len(line) > 30)
+        else:
+            secrets.add(secret)
+    # A short one is looked for only in what its own Connection answers: see Link.scanner.
+    return {secret for secret in secrets if secret and len(secret) >= scan.Scanner.SHORT}
