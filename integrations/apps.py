@@ -8,8 +8,10 @@ class IntegrationsConfig(AppConfig):
     verbose_name = _("Integration Config")
 
     def ready(self) -> None:
-        from integrations import revision
+        from integrations import editing, revision
         from integrations.access.default_roles import create_default_roles
+        from integrations.pipeline.withdrawal import cancel_after_edit
 
+        editing.saved.connect(cancel_after_edit)
         revision.watch_configuration()
         post_migrate.connect(create_default_roles, sender=self)

@@ -38,6 +38,7 @@ def _reconnecting(work: Callable[..., T], args: tuple[Any, ...]) -> T:
         connection.close()
         if not dropped:
             log.error("The database is not available: %s", str(error).partition("\n")[0])
-            cause = "its disk is full" if "full" in str(error) or "space" in str(error) else "it is away or busy"
+            is_full = "full" in str(error) or "space" in str(error)
+            cause = "its disk is full" if is_full else "it is away or busy"
             raise Unavailable(f"The hub cannot use its database: {cause}. Try again shortly.") from None
     return _reconnecting(work, args)

@@ -42,13 +42,17 @@ def credential_caller_id(credential_id: int) -> str:
 
 def user_caller(user: User, permission: str = USE_MCP_TOOLS) -> Caller:
     """A signed-in person, who reaches the Interfaces on which they hold `permission`."""
-    return Caller(f"user:{user.pk}", user.get_username(), scope.interfaces_for(user, permission), user_id=user.pk)
+    return Caller(
+        f"user:{user.pk}", user.get_username(), scope.interfaces_for(user, permission), user_id=user.pk
+    )
 
 
 def load_callers() -> dict[str, Caller]:
     """Every credential that is not revoked, by its digest."""
     reach = defaultdict(list)
-    for credential_id, interface_id in Credential.interfaces.through.objects.values_list("credential", "interface"):
+    for credential_id, interface_id in Credential.interfaces.through.objects.values_list(
+        "credential", "interface"
+    ):
         reach[credential_id].append(interface_id)
     live = Credential.objects.filter(revoked_at=None).order_by()
     users = User.objects.filter(is_active=True, pk__in=live.values("user")).in_bulk()

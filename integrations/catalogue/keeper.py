@@ -25,7 +25,9 @@ class Keeper:
     async def start(self) -> None:
         self.current = await self._thread(Catalogue.load)
         if connection.vendor == "sqlite":
-            self._embedded = sqlite3.connect(connection.settings_dict["NAME"], timeout=0, isolation_level=None)
+            self._embedded = sqlite3.connect(
+                connection.settings_dict["NAME"], timeout=0, isolation_level=None
+            )
 
     def close(self) -> None:
         self._thread.close()

@@ -1,5 +1,4 @@
 import asyncio
-import base64
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -26,8 +25,15 @@ class Link:
 
     @staticmethod
     def fingerprint_of(connection: Connection) -> list[Any]:
-        parts: list[Model | None] = [connection, connection.application, connection.credential, connection.certificate]
-        return [getattr(part, field.attname) for part in parts if part for field in part._meta.concrete_fields]
+        parts: list[Model | None] = [
+            connection,
+            connection.application,
+            connection.credential,
+            connection.certificate,
+        ]
+        return [
+            getattr(part, field.attname) for part in parts if part for field in part._meta.concrete_fields
+        ]
 
     @cached_property
     def fingerprint(self) -> list[Any]:
@@ -60,9 +66,7 @@ class Link:
     @cached_property
     def _local_secrets(self) -> list[str]:
         login = self.connection.credential
-        if login is None or not 0 < len(login.secret) < Scanner.SHORT:
-            return []
-        return [login.secret, base64.b64encode(f"{login.username}:{login.secret}".encode()).decode()]
+        return [login.secret] if login and 0 < len(login.secret) < Scanner.SHORT else []
 
     async def close(self, grace_seconds: float = 0) -> None:
         """Waits for calls that were routed here before the Connection changed."""

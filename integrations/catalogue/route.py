@@ -52,7 +52,7 @@ class Route:
 
     @cached_property
     def writes_to_connection(self) -> bool:
-        return self.is_delivery or self.definition.equipment_write or not self.traits.read_only
+        return self.definition.writes_to_connection
 
     @cached_property
     def access_needed(self) -> str:

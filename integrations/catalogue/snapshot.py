@@ -84,7 +84,9 @@ def _load_routes(known: dict[int, Route], links: dict[int, Link]) -> dict[int, R
         for pk, route in known.items()
         if route.definition.changed_at == versions.get(pk) and links.get(route.link.id) is route.link
     }
-    routes = {pk: route for pk, route in current.items() if all(each.id in current for each in route.destinations)}
+    routes = {
+        pk: route for pk, route in current.items() if all(each.id in current for each in route.destinations)
+    }
     changed = Definition.objects.order_by().in_bulk(versions.keys() - routes.keys())
     for definition in sorted(changed.values(), key=lambda each: not each.is_delivery):
         if link := links.get(definition.connection_id):  # else it is newer than this revision

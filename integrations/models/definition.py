@@ -146,6 +146,11 @@ class Definition(ApplicationPart, Queueing, Transforming, Exposure):
         return any(each.is_delivery and each.is_equipment_write for each in self.destinations())
 
     @property
+    def writes_to_connection(self) -> bool:
+        """What "Freeze writes" stops."""
+        return self.is_delivery or self.equipment_write or not self.traits.read_only
+
+    @property
     def is_idempotent(self) -> bool:
         """Whether an unknown outcome may be tried again. For an equipment write only if a person said so."""
         if self.idempotent is not None:

@@ -34,7 +34,9 @@ TOKEN_SHAPES = (
 class Scanner:
     SHORT = 8  # anything shorter is also an ordinary word or number, and is found only as a whole word
 
-    def __init__(self, secrets: Iterable[str], shapes: Iterable[str] = (), then: "Scanner | None" = None) -> None:
+    def __init__(
+        self, secrets: Iterable[str], shapes: Iterable[str] = (), then: "Scanner | None" = None
+    ) -> None:
         self.next = then
         options = re2.Options()
         options.max_mem, options.longest_match, options.never_capture = 256 << 20, True, True

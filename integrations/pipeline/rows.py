@@ -1,0 +1,89 @@
+"""Messages and attempts as plain rows. A model instance would cost more than the rest of a call."""
+
+import os
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any, Self
+
+import msgspec
+from django.db.models import QuerySet
+
+from integrations.models import Message
+from integrations.models.message import unseal
+
+Stamp = str  # UTC, spelt as Django spells it in SQLite; PostgreSQL reads the same text
+_EPOCH = datetime(1970, 1, 1)
+
+
+def stamp(seconds: float) -> Stamp:
+    return (_EPOCH + timedelta(0, seconds)).isoformat(" ", "microseconds")
+
+
+def seconds_of(moment: Stamp) -> float:
+    return (datetime.fromisoformat(moment) - _EPOCH).total_seconds()
+
+
+def new_uid(seconds: float) -> str:
+    """A version 7 UUID: ids grow with time, so their index is written at one end only."""
+    time, noise = f"{int(seconds * 1000):012x}", os.urandom(10).hex()
+    return f"{time[:8]}-{time[8:]}-7{noise[:3]}-{'89ab'[ord(noise[3]) & 3]}{noise[4:7]}-{noise[8:]}"
+
+
+class Row(msgspec.Struct, gc=False):
+    """The columns of Message, which explains them."""
+
+    uid: str
+    definition_id: int
+    origin: str
+    caller: str
+    caller_name: str
+    tool: str
+    encrypted: bool
+    payload: str
+    status: str
+    created_at: Stamp
+    updated_at: Stamp
+    parent_uid: str | None = None
+    idempotency_key: str | None = None
+    prepared: str = ""
+    reveals_reply: bool = False
+    reason: str = ""
+    detail: str = ""
+    attempts: int = 0
+    attempts_forgiven: int = 0
+    tried_once: bool = False
+    chain_started_at: Stamp | None = None
+    expires_at: Stamp | None = None
+    line: str | None = None
+    has_turn: bool = False
+    due_at: Stamp | None = None
+    claims: int = 0
+    claimed_by: str = ""
+    deadline: Stamp | None = None
+
+    @classmethod
+    def of(cls, values: Iterable[Any]) -> Self:
+        return cls(*[_as_stamp(value) if type(value) is datetime else value for value in values])
+
+    @classmethod
+    def read(cls, messages: QuerySet[Message]) -> list[Self]:
+        return [cls.of(values) for values in messages.values_list(*cls.__struct_fields__)]
+
+    @property
+    def input(self) -> Any:
+        return unseal(self.payload, self.encrypted)
+
+
+class AttemptRow(msgspec.Struct, gc=False):
+    message_id: str
+    number: int
+    started_at: Stamp
+    finished_at: Stamp
+    outcome: str
+    detail: str
+    request: str
+    reply: str
+
+
+def _as_stamp(moment: datetime) -> Stamp:
+    return moment.replace(tzinfo=None).isoformat(" ", "microseconds")
