@@ -1,6 +1,7 @@
 from functools import cached_property
 from typing import Any
 
+from integrations.access.callers import Caller
 from integrations.catalogue.link import Link
 from integrations.connectors.base import Traits
 from integrations.contracts import Contract
@@ -25,6 +26,9 @@ class Route:
 
     def __str__(self) -> str:
         return str(self.definition)
+
+    def takes_calls_from(self, caller: Caller) -> bool:
+        return caller.may_use(self) and self.definition.active and not self.traits.fired_by_source
 
     @cached_property
     def contract(self) -> Contract:

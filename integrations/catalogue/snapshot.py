@@ -1,20 +1,26 @@
 """One revision of the configuration. Loading the next reuses whatever did not change."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from collections.abc import Hashable
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from django.conf import settings
 
 from integrations import revision
-from integrations.access.callers import load_callers
+from integrations.access.callers import Caller, load_callers
 from integrations.catalogue.link import Link
 from integrations.catalogue.route import Route
-from integrations.models import Application, Connection, Definition, HubSettings, Outage, OutboundCredential
+from integrations.models import (
+    Application,
+    Connection,
+    Definition,
+    HubSettings,
+    Interface,
+    Outage,
+    OutboundCredential,
+)
 from integrations.secrecy import scan, vault
-
-T = TypeVar("T")
 
 
 class Catalogue:
@@ -22,6 +28,9 @@ class Catalogue:
         self.revision = revision.read()
         self.settings = HubSettings.load()
         self.applications = {application.code: application for application in Application.objects.all()}
+        self._interfaces: dict[int, list[int]] = defaultdict(list)
+        for interface_id, application_id in Interface.objects.order_by().values_list("pk", "application"):
+            self._interfaces[application_id].append(interface_id)
         self.callers = load_callers()
         self.caller_ids = {caller.id for caller in self.callers.values()}
         self.outages = set(Outage.objects.filter(ended_at=None).values_list("connection", flat=True))
@@ -48,7 +57,7 @@ class Catalogue:
             issued = list(scan.issued_token_shapes())
             self.scanner = scan.Scanner(self._secrets, issued)
             self.agent_scanner = scan.Scanner(self._secrets, [*issued, *scan.TOKEN_SHAPES])
-        self._memo: dict[Hashable, Any] = {}
+        self.memo: dict[Hashable, Any] = {}  # what higher layers derive from this revision
 
     @classmethod
     def load(cls, previous: "Catalogue | None" = None) -> "Catalogue":
@@ -58,11 +67,13 @@ class Catalogue:
             if previous.revision == revision.read():
                 return previous
 
-    def remember(self, key: Hashable, derive: Callable[[], T]) -> T:
-        """Keeps something that is derived from this revision, such as a serialised tool list."""
-        if key not in self._memo:
-            self._memo[key] = derive()
-        return self._memo[key]
+    def application_for(self, caller: Caller, code: str) -> Application | None:
+        """One in which the caller has no Interface does not exist for them."""
+        if application := self.applications.get(code):
+            for interface_id in self._interfaces[application.pk]:
+                if interface_id in caller.interfaces:
+                    return application
+        return None
 
     def is_down(self, link: Link) -> bool:
         return link.set_offline or link.id in self.outages

@@ -12,12 +12,13 @@ from integrations.secrecy import vault
 
 _LOCK_CLASS, _LOCKS = 0x434D53, 512
 
+_LOCK = f"""SELECT pg_advisory_xact_lock({_LOCK_CLASS}, slot) FROM (
+    SELECT DISTINCT hashtext(line) & {_LOCKS - 1} AS slot
+    FROM json_array_elements_text(?::json) AS line ORDER BY 1
+) AS slots"""
 _PROMOTE = """UPDATE {table} SET has_turn = true WHERE id IN (
-    SELECT (SELECT min(id) FROM {table} AS waiting WHERE waiting.line = touched.line AND waiting.line IS NOT NULL)
-    FROM ({rows}) AS touched
-    WHERE NOT EXISTS (
-        SELECT 1 FROM {table} AS first WHERE first.has_turn AND first.line IS NOT NULL AND first.line = touched.line
-    )
+    SELECT (SELECT min(id) FROM {table} WHERE line = touched.line) FROM ({rows}) AS touched
+    WHERE NOT EXISTS (SELECT 1 FROM {table} WHERE has_turn AND line IS NOT NULL AND line = touched.line)
 )"""
 
 
@@ -41,11 +42,7 @@ def line_for(definition: Definition, arguments: Any) -> str | None:
 def lock(database: Database, lines: Collection[str]) -> None:
     """Before a line changes. Else one who joins and one who leaves could each leave the turn to the other."""
     if lines and database.is_postgresql:  # SQLite has one writer at a time
-        database.execute(
-            f"SELECT pg_advisory_xact_lock({_LOCK_CLASS}, slot) FROM (SELECT DISTINCT hashtext(line) & {_LOCKS - 1} "
-            "AS slot FROM json_array_elements_text(?::json) AS line ORDER BY 1) AS slots",
-            [exact_json.dumps(list(lines))],
-        )
+        database.execute(_LOCK, [exact_json.dumps(list(lines))])
 
 
 def promote(database: Database, lines: Collection[str]) -> None:

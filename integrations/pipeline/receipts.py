@@ -1,5 +1,7 @@
 """What a caller is told about a message: the same fields over MCP, REST and the terminal."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -44,12 +46,16 @@ class Receipt:
     row: Row
     route: Route
     reply: dict[str, Any] | None = None
+    forwarded: Sequence[Row | Message] = ()
 
     def fields(self) -> dict[str, Any]:
         row = self.row
         sentence = SENTENCES.get(row.reason) or SENTENCES[row.status]
         if row.detail and row.status != "done":
             sentence = f"{sentence[:-1]}: {row.detail}"
+        elif self.forwarded:
+            counts = Counter((each.reason or each.status).replace("_", " ") for each in self.forwarded)
+            sentence = f"Collected and forwarded: {', '.join(f'{n} {state}' for state, n in counts.items())}."
         fields = {"message_id": row.uid, "status": row.status, "situacao": sentence}
         if row.reason:
             fields["reason"] = row.reason
@@ -72,24 +78,20 @@ class Receipt:
                 history[name] = _iso(moment)
         return self.fields() | history
 
-    @property
-    def is_pending(self) -> bool:
-        return self.row.status in PENDING
 
-
-def read(catalogue: Catalogue, messages: QuerySet[Message], *, with_reply: bool) -> list[Receipt]:
-    """Asks the database."""
+def read(catalogue: Catalogue, messages: QuerySet[Message], in_full: bool) -> list[Receipt]:
+    """Asks the database. `in_full` adds the reply and the forwarded messages."""
     rows = [row for row in Row.read(messages) if row.definition_id in catalogue.routes]
-    return [
-        Receipt(row, catalogue.routes[row.definition_id], _reply(row) if with_reply else None) for row in rows
-    ]
-
-
-def _reply(row: Row) -> dict[str, Any] | None:
-    if not row.reveals_reply or row.status in PENDING:
-        return None
-    last = Attempt.objects.filter(message_id=row.uid).order_by("-pk").values_list("reply", flat=True).first()
-    return unseal(last or "", row.encrypted)
+    found = [Receipt(row, catalogue.routes[row.definition_id]) for row in rows]
+    for receipt in found:
+        row = receipt.row
+        if in_full and row.reveals_reply and row.status not in PENDING:
+            replies = Attempt.objects.filter(message_id=row.uid).values_list("reply", flat=True)
+            receipt.reply = unseal(replies.order_by("pk").last() or "", row.encrypted)
+        if in_full and not receipt.route.is_delivery:
+            children = Message.objects.filter(parent_uid=row.uid, origin="forward")
+            receipt.forwarded = list(children.only("status", "reason"))
+    return found
 
 
 def _iso(moment: Stamp) -> str:

@@ -148,7 +148,7 @@ class Sending:
                 hub.queue.expect(self.catalogue, [row, *change.new])
             try:
                 await committed
-                return Receipt(row, self.route, reply)
+                return Receipt(row, self.route, reply, change.new)
             except Unavailable:
                 await asyncio.sleep(0.5)
             except ClaimLost:

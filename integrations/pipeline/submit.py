@@ -52,7 +52,7 @@ class Call:
 async def submit(hub: "Hub", call: Call) -> Receipt:
     """Returns once the message is committed and, unless it is queued, tried. Raises Refused."""
     route = call.route
-    if not call.caller.may_use(route) or not route.definition.active or route.traits.fired_by_source:
+    if not route.takes_calls_from(call.caller):
         raise Refused("not_found", f"There is no {route.definition.code} that this caller can use.")
     try:
         return await _submit(hub, call)
@@ -183,7 +183,7 @@ async def _first_result(hub: "Hub", call: Call) -> Receipt | None:
         idempotency_key=call.idempotency_key, caller=call.caller.id, definition=call.route.id
     )
     give_up_at = time.monotonic() + _SYNC_WAIT_SECONDS
-    while found := await hub.database(partial(receipts.read, call.catalogue, stored, with_reply=True)):
+    while found := await hub.database(receipts.read, call.catalogue, stored, True):
         first = found[0]
         if first.row.input != _checked(call):
             raise Refused(

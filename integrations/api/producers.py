@@ -1,0 +1,87 @@
+"""The REST API through which other systems hand the hub their data."""
+
+from typing import Any
+from urllib.parse import parse_qsl
+
+from django.utils.http import parse_header_parameters
+
+from integrations import exact_json, media
+from integrations.api import described
+from integrations.api.http import Answer, ApiError, ApiRequest, json_answer
+from integrations.api.view import HubView
+from integrations.catalogue import Route
+from integrations.contracts import FINISHED_BODY
+from integrations.models import Message
+from integrations.models.message import PENDING
+from integrations.pipeline import receipts
+from integrations.pipeline.refusals import Refused
+from integrations.pipeline.rows import Row
+from integrations.pipeline.submit import Call, submit
+
+_REFUSALS = {"not_found": 404, "invalid_arguments": 400, "rate_limited": 429, "unavailable": 503}  # else 409
+
+
+class DefinitionView(HubView):
+    is_delivery: bool
+
+    async def post(self, request: ApiRequest, application: str, code: str) -> Answer:
+        route = self.catalogue.by_code[self.application(application).pk].get(code)
+        if not (route and route.is_delivery == self.is_delivery and route.takes_calls_from(self.caller)):
+            raise ApiError(
+                404, "not_found", "There is no Definition with this code that this credential can use."
+            )
+        call = Call(self.catalogue, route, self.caller, "rest", _arguments(request, route))
+        call.idempotency_key = request.headers.get("idempotency-key")
+        try:
+            receipt = await submit(self.hub, call)
+        except Refused as refusal:
+            headers = [("retry-after", str(refusal.retry_after))] if refusal.retry_after else []
+            message = self.catalogue.scanner.clean_text(refusal.message)
+            raise ApiError(_REFUSALS.get(refusal.code, 409), refusal.code, message, headers) from None
+        request.summary += f" message={receipt.row.uid} status={receipt.row.status}"
+        return json_answer(receipt.fields(), _http_status(receipt.row))
+
+
+@described.delivery
+class DeliveryView(DefinitionView):
+    is_delivery = True
+
+
+@described.collector
+class CollectorView(DefinitionView):
+    is_delivery = False
+
+
+@described.message
+class MessageView(HubView):
+    async def get(self, request: ApiRequest, uid: str) -> Answer:
+        own = Message.objects.filter(uid=uid, caller=self.caller.id).exclude(origin="forward")
+        for receipt in await self.hub.database(receipts.read, self.catalogue, own, True):
+            if self.caller.may_use(receipt.route):
+                if not receipt.route.is_delivery or receipt.row.origin != "rest":
+                    receipt.reply = None  # what an agent may see is decided on the MCP side
+                return json_answer(receipt.fields_with_history())
+        raise ApiError(404, "not_found", "This credential sent no message with this id.")
+
+
+def _arguments(request: ApiRequest, route: Route) -> Any:
+    content_type = request.headers.get("content-type", "")
+    try:
+        if route.contract.body_type:
+            charset = parse_header_parameters(content_type)[1].get("charset", "utf-8")
+            return {FINISHED_BODY: request.body.decode(charset)}
+        if not request.body.strip():
+            return dict(parse_qsl(request.scope["query_string"].decode(), errors="strict"))
+        if media.family(content_type) == "xml":
+            raise ValueError("send the arguments as a JSON object")
+        return exact_json.loads(request.body)
+    except (ValueError, LookupError) as error:
+        raise ApiError(400, "invalid_body", f"The body cannot be read: {error}.") from None
+
+
+def _http_status(row: Row) -> int:
+    if row.status == "done":
+        return 200
+    if row.status in PENDING:
+        return 202
+    return 502 if row.status == "error" and row.reason != "unsendable" else 422
