@@ -215,8 +215,8 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
+    "formatters": {"line": {"()": "cms.log_format.EveryLine"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"cms": {"level": env.str("CMS_LOG_LEVEL", "INFO").upper()}},
+    "loggers": {"cms": {"level": env.str("CMS_LOG_LEVEL", "INFO").upper()}, "_granian": {"level": "ERROR"}},
 }

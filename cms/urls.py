@@ -1,10 +1,15 @@
 from django.contrib import admin
-from django.urls import path
+from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 from django.views.i18n import set_language
+
+from integrations.api.view import NothingHere
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("language/", set_language, name="set_language"),
     path("admin/", admin.site.urls),
+    path("api/", include("mcp_server.urls")),
+    path("api/", include("integrations.api.urls")),
+    re_path(r"^(?:api|\.well-known)/", NothingHere.as_view()),
 ]

@@ -82,7 +82,7 @@ collector = extend_schema_view(
     post=extend_schema(
         operation_id="collect",
         summary="Run a Collector",
-        description="Its Dynamic API URL. What it collects goes to its destinations, and never to the caller.",
+        description="Its Dynamic API URL. The content goes to its destinations, never to the caller.",
         **_CALL,
     )
 )

@@ -501,6 +501,7 @@ class Migration(migrations.Migration):
                 ),
                 ("revision", models.BigIntegerField(default=0)),
                 ("key_proof", models.TextField(blank=True)),
+                ("queue_seen_at", models.DateTimeField(null=True)),
             ],
             options={
                 "default_permissions": (),

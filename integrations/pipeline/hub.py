@@ -17,13 +17,14 @@ from integrations.pipeline.journal import Journal
 from integrations.pipeline.queue import Queue
 from integrations.pipeline.rows import Row
 
-DRAIN_SECONDS = 60  # how long a stop waits for sends in flight
 _SOLE_WORKER = "serve"
 
 log = logging.getLogger("cms.hub")
 
 
 class Hub:
+    DRAIN_SECONDS = 60  # how long a stop waits for sends in flight
+
     def __init__(self, engine_class: type[Engine] = Engine) -> None:
         self.loop = asyncio.get_running_loop()
         self.worker = _SOLE_WORKER if engine_class is LocalEngine else secrets.token_hex(8)
@@ -51,7 +52,7 @@ class Hub:
     async def stop(self) -> None:
         """Claims nothing more, and lets what is being sent reach its committed outcome."""
         self.stopping = True
-        give_up_at = self.loop.time() + DRAIN_SECONDS
+        give_up_at = self.loop.time() + self.DRAIN_SECONDS
         while (self._work or self.queue.lanes) and self.loop.time() < give_up_at:  # noqa: ASYNC110
             await asyncio.sleep(0.01)
         await self.engine.stop()

@@ -21,7 +21,7 @@ _CONTRACT = Contract.from_parameters(
 )
 ENTRY = {
     "name": STATUS_TOOL,
-    "description": "Returns the status, attempts and dates of messages that you sent with this server's tools. "
+    "description": "Returns the status, attempts and dates of messages that you sent with these tools. "
     "Use it to follow a call that was queued or still processing, instead of making the call again.",
     "inputSchema": _CONTRACT.published,
     "annotations": {
