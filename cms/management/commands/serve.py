@@ -31,16 +31,17 @@ class Command(HubCommand):
             stack.enter_context(sole_server.held())
             address = server.free_address(host, port)
             url = settings.CMS_PUBLIC_URL or _own_url(host, port)
-            password = _create_first_administrator()
-            lines = [f"The hub is at {url}/admin/"]
-            if demo:
-                from cms import demo as plant
+            with transaction.atomic():  # a start that fails leaves no administrator whose password is lost
+                password = _create_first_administrator()
+                lines = [f"The hub is at {url}/admin/"]
+                if demo:
+                    from cms import demo as plant
 
-                lines = stack.enter_context(plant.running(url, ADMINISTRATOR, password))
-            elif password:
-                lines.append(
-                    f"Sign in as {ADMINISTRATOR} with the password {password} (shown only this once)."
-                )
+                    lines = stack.enter_context(plant.running(url, ADMINISTRATOR, password))
+                elif password:
+                    lines.append(
+                        f"Sign in as {ADMINISTRATOR} with the password {password} (shown only this once)."
+                    )
             connection.close()
 
             def announce() -> None:
