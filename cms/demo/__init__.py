@@ -90,7 +90,7 @@ def _welcome(url: str, administrator: str, password: str) -> list[str]:
     return [
         f"\nThe demo is running, with its own data in {settings.CMS_DATA_DIR}. Stop it with Ctrl-C.\n",
         f"Admin     {url}/admin/\nUser      {administrator}\nPassword  {password}\n",
-        f"Connect {snippet.client}. {snippet.place} (other clients: MCP Servers, in the admin):\n{snippet.text}\n",
-        f"The same key opens the other Applications: {others}.\n",
+        f"Connect {snippet.client}. {snippet.place}:\n{snippet.text}\n",
+        f"The key also opens {others}. For other clients, see MCP Servers in the admin.\n",
         f"Or call a tool now:\n{shlex.join(curl)}\n",
     ]

@@ -15,7 +15,7 @@ class Route:
     def __init__(self, definition: Definition, link: Link, destinations: list["Route"]) -> None:
         definition.connection, definition.application = link.connection, link.connection.application
         definition.known_destinations = [each.definition for each in destinations]
-        self.definition = definition
+        self.definition: Definition = definition
         self.link = link
         self.destinations = destinations
         self.id: int = definition.pk

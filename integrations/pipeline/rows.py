@@ -63,7 +63,8 @@ class Row(msgspec.Struct, gc=False):
 
     @classmethod
     def of(cls, values: Iterable[Any]) -> Self:
-        return cls(*[_as_stamp(value) if type(value) is datetime else value for value in values])
+        plain: list[Any] = [_as_stamp(value) if type(value) is datetime else value for value in values]
+        return cls(*plain)
 
     @classmethod
     def read(cls, messages: QuerySet[Message]) -> list[Self]:

@@ -61,7 +61,7 @@ class ServerInfoView(ServerView):
         tools = await self.tools(server)
         routes = listing.usable_tools(self.catalogue, server.application.pk, self.caller)
         own = ToolUsage.objects.filter(caller=self.caller.id, definition__application=server.application)
-        usage = await self.hub.database(list, own.values_list("calls", "failures"))
+        usage: list[Any] = await self.hub.database(list, own.values_list("calls", "failures"))
         address = mcp_address(settings.CMS_PUBLIC_URL or request.base_url, code)
         return json_answer(
             {
