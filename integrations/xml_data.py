@@ -4,6 +4,7 @@ An attribute is the key `@name`, text beside attributes or children is `#text`, 
 element is a list.
 """
 
+import re
 from collections.abc import Container
 from decimal import Decimal
 from typing import Any
@@ -14,6 +15,8 @@ from integrations import exact_json
 
 XSI = "http://www.w3.org/2001/XMLSchema-instance"
 NIL = f"{{{XSI}}}nil"
+BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+_NUMBER = re.compile(r"(?:\+|(-))?(?=\.?\d)(\d*)(?:(\.\d+)|\.)?([eE][+-]?\d+)?", re.ASCII)
 
 
 def local_name(name: Any) -> str:
@@ -25,6 +28,22 @@ def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
     return format(value, "f") if isinstance(value, Decimal) else exact_json.dumps(value)
+
+
+def read_boolean(text: str) -> bool | str:
+    """What is no boolean stays text."""
+    return BOOLEANS.get(text.strip(), text)
+
+
+def read_number(text: str) -> int | Decimal | str:
+    """XML Schema also allows +7, 007 and .5. What is no finite number stays text."""
+    if not (number := _NUMBER.fullmatch(text.strip())):
+        return text
+    sign, whole, fraction, exponent = number.groups("")
+    try:
+        return exact_json.loads(f"{sign}{whole.lstrip('0') or 0}{fraction}{exponent}")
+    except exact_json.InvalidJson:
+        return text
 
 
 def to_data(element: etree._Element, lists: Container[str] = ()) -> Any:

@@ -21,7 +21,24 @@ from integrations.pipeline.submit import Call, submit
 _REFUSALS = {"not_found": 404, "invalid_arguments": 400, "rate_limited": 429, "unavailable": 503}  # else 409
 
 
-class DefinitionView(HubView):
+class ProducerView(HubView):
+    """What REST and SOAP share."""
+
+    async def hand_over(
+        self, request: ApiRequest, route: Route, origin: str, arguments: Any, key: Any
+    ) -> receipts.Receipt:
+        call = Call(self.catalogue, route, self.caller, origin, arguments, idempotency_key=key)
+        try:
+            receipt = await submit(self.hub, call)
+        except Refused as refusal:
+            headers = [("retry-after", str(refusal.retry_after))] if refusal.retry_after else []
+            message = self.catalogue.scanner.clean_text(refusal.message)
+            raise ApiError(_REFUSALS.get(refusal.code, 409), refusal.code, message, headers) from None
+        request.summary += f" message={receipt.row.uid} status={receipt.row.status}"
+        return receipt
+
+
+class DefinitionView(ProducerView):
     is_delivery: bool
 
     async def post(self, request: ApiRequest, application: str, code: str) -> Answer:
@@ -30,15 +47,8 @@ class DefinitionView(HubView):
             raise ApiError(
                 404, "not_found", "There is no Definition with this code that this credential can use."
             )
-        call = Call(self.catalogue, route, self.caller, "rest", _arguments(request, route))
-        call.idempotency_key = request.headers.get("idempotency-key")
-        try:
-            receipt = await submit(self.hub, call)
-        except Refused as refusal:
-            headers = [("retry-after", str(refusal.retry_after))] if refusal.retry_after else []
-            message = self.catalogue.scanner.clean_text(refusal.message)
-            raise ApiError(_REFUSALS.get(refusal.code, 409), refusal.code, message, headers) from None
-        request.summary += f" message={receipt.row.uid} status={receipt.row.status}"
+        key = request.headers.get("idempotency-key")
+        receipt = await self.hand_over(request, route, "rest", _arguments(request, route), key)
         return json_answer(receipt.fields(), _http_status(receipt.row))
 
 
@@ -58,7 +68,7 @@ class MessageView(HubView):
         own = Message.objects.filter(uid=uid, caller=self.caller.id).exclude(origin="forward")
         for receipt in await self.hub.database(receipts.read, self.catalogue, own, True):
             if self.caller.may_use(receipt.route):
-                if not receipt.route.is_delivery or receipt.row.origin != "rest":
+                if not receipt.route.is_delivery or receipt.row.origin not in ("rest", "soap"):
                     receipt.reply = None  # what an agent may see is decided on the MCP side
                 return json_answer(receipt.fields_with_history())
         raise ApiError(404, "not_found", "This credential sent no message with this id.")

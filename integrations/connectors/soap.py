@@ -138,10 +138,9 @@ class SoapConnector(WebConnector):
 
     def reply_of(self, call: Call, response: Response) -> Reply:
         status = response.status
+        content = response.body or b""
         try:
-            encoding = http_bodies.charset(response.header(b"content-type"))
-            content = response.body or b""
-            body = soap_envelope.body_of(media.parse_xml(content.decode(encoding) if encoding else content))
+            body = soap_envelope.read_body(content, response.header(b"content-type"))
         except (ValueError, LookupError) as error:
             if status >= 300:
                 raise failure_of(response, Reply(http_bodies.read(content, "text/plain"), status)) from None

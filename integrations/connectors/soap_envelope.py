@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from lxml import etree
 
-from integrations import xml_data
+from integrations import media, xml_data
+from integrations.connectors.http_bodies import charset
 
 SOAP_11 = "http://schemas.xmlsoap.org/soap/envelope/"
 SOAP_12 = "http://www.w3.org/2003/05/soap-envelope"
@@ -28,8 +29,10 @@ def is_envelope(element: etree._Element) -> bool:
     return element.tag in (f"{{{SOAP_11}}}Envelope", f"{{{SOAP_12}}}Envelope")
 
 
-def body_of(envelope: etree._Element) -> etree._Element:
-    """Raises ValueError."""
+def read_body(document: bytes, content_type: str) -> etree._Element:
+    """The Body of an envelope. Raises ValueError, or LookupError for an unknown character set."""
+    encoding = charset(content_type)
+    envelope = media.parse_xml(document.decode(encoding) if encoding else document)
     body = envelope.find(f"{{{etree.QName(envelope).namespace}}}Body") if is_envelope(envelope) else None
     if body is None:
         raise ValueError("it is not a SOAP envelope with a Body")

@@ -5,11 +5,8 @@ from typing import Any
 
 from zeep import xsd
 
-from integrations import exact_json
-from integrations.xml_data import as_text
+from integrations.xml_data import BOOLEANS, as_text, read_boolean, read_number
 
-_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
-_NUMBER = re.compile(r"(?:\+|(-))?0*(?=\.?\d)(\d*)(?:(\.\d+)|\.)?([eE][+-]?\d+)?", re.ASCII)
 _NUMBER_TYPES = (xsd.Decimal, xsd.Float, xsd.Double)  # the integer types derive from Decimal
 
 
@@ -29,7 +26,7 @@ def spell(value: Any, declared: Any, name: str = "The input") -> Any:
     if value is None or value is xsd.SkipValue:
         return value
     text = as_text(value)
-    if isinstance(declared, xsd.Boolean) and text not in _BOOLEANS:
+    if isinstance(declared, xsd.Boolean) and text not in BOOLEANS:
         raise ValueError(f"{name} must be true or false")
     if isinstance(declared, xsd.Integer) and not re.fullmatch(r"[+-]?[0-9]+", text):
         raise ValueError(f"{name} must be a whole number")
@@ -55,13 +52,7 @@ def conform(data: Any, declared: Any) -> Any:
     if not isinstance(data, str):
         return data
     if isinstance(declared, xsd.Boolean):
-        return _BOOLEANS.get(data.strip(), data or None)
+        return read_boolean(data) if data else None
     if isinstance(declared, _NUMBER_TYPES):
-        if not (number := _NUMBER.fullmatch(data.strip())):
-            return data or None  # INF and NaN have no place among JSON's numbers
-        sign, whole, fraction, exponent = number.groups("")
-        try:
-            return exact_json.loads(f"{sign}{whole or 0}{fraction}{exponent}")
-        except exact_json.InvalidJson:
-            return data
+        return read_number(data) if data else None
     return data

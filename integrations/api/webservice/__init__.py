@@ -1,0 +1,1 @@
+"""Deliveries as SOAP operations. See docs/webservice.md."""
