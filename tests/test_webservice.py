@@ -57,7 +57,7 @@ def order(number="1", code="CREATE_ORDER"):
 
 
 def test_zeep_calls_a_delivery_with_every_type_intact(hub, link, destination):
-    factories.delivery(link, webservice=True, parameters=PARAMETERS)
+    factories.delivery(link, webservice=True, mode="sync", parameters=PARAMETERS)
     exact = {
         "order": "007",
         "serial": 7615917337495251231,
@@ -105,7 +105,7 @@ def test_only_enabled_deliveries_within_reach_are_listed_and_callable(hub, link,
 
 def test_whatever_is_not_done_is_a_fault_that_holds_the_receipt(hub, link, destination):
     rule = {"when": "response.body.ok == false", "message": "response.body.why"}
-    factories.delivery(link, webservice=True, business_errors=[rule])
+    factories.delivery(link, webservice=True, mode="sync", business_errors=[rule])
     producer = service(hub, factories.api_key())
     for status, code, detail, words in [
         (200, "soap:Client", "cms.BusinessError", "Line \ufffd stopped"),
@@ -121,7 +121,7 @@ def test_whatever_is_not_done_is_a_fault_that_holds_the_receipt(hub, link, desti
 
 
 def test_a_bad_request_is_a_fault_that_names_the_cause_and_stores_nothing(hub, link):
-    factories.delivery(link, webservice=True, parameters=PARAMETERS)
+    factories.delivery(link, webservice=True, mode="sync", parameters=PARAMETERS)
     key = factories.api_key()
     for content, words in [
         (
