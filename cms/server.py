@@ -1,20 +1,22 @@
 """Runs the pipeline and the HTTP server on one event loop."""
 
 import asyncio
+import gc
 import signal
 import socket
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
 import uvloop
 from django.core.management.base import CommandError
+from django.db import connection
 from django.urls import get_resolver
 from granian.constants import Interfaces
 from granian.server.embed.asyncio import Server
 
 from integrations.api import request_log
 from integrations.pipeline import runtime
-from integrations.pipeline.engine import Engine
+from integrations.pipeline.engine import Engine, LocalEngine
 from integrations.pipeline.hub import Hub
 
 MAX_CONNECTIONS = 8192
@@ -48,6 +50,14 @@ async def serving(host: str, port: int, engine_class: type[Engine]) -> AsyncIter
             request_log.flush()
 
 
+def engine_class() -> type[Engine]:
+    if connection.vendor != "postgresql":
+        return LocalEngine
+    from integrations.pipeline.cluster import ClusterEngine
+
+    return ClusterEngine
+
+
 def free_address(host: str, port: int) -> str:
     """The host as an IP address. The port is tried first: granian would share it with another server."""
     try:
@@ -58,7 +68,7 @@ def free_address(host: str, port: int) -> str:
     return str(address[0])
 
 
-def run_until_stopped(running: AbstractAsyncContextManager[object], on_ready: Callable[[], None]) -> None:
+def run_until_stopped(running: AbstractAsyncContextManager[object], announcement: str) -> None:
     """SIGTERM or Ctrl-C drains; a second one ends the process at once."""
 
     async def main() -> None:
@@ -67,7 +77,8 @@ def run_until_stopped(running: AbstractAsyncContextManager[object], on_ready: Ca
         for number in signals:
             loop.add_signal_handler(number, stop.set)
         async with running:
-            on_ready()
+            gc.freeze()  # the collector need not walk Django again and again
+            print(announcement, flush=True)
             await stop.wait()
             for number in signals:
                 loop.remove_signal_handler(number)

@@ -143,6 +143,8 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "drf_spectacular_sidecar",
 ]
+if env.str("DATABASE_URL", ""):
+    INSTALLED_APPS.append("procrastinate.contrib.django")  # for its migrations
 
 # The MCP and producer URLs skip this stack: see integrations/api/adapter.py.
 MIDDLEWARE = [
@@ -218,5 +220,10 @@ LOGGING = {
     "formatters": {"line": {"()": "cms.log_format.EveryLine"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"cms": {"level": env.str("CMS_LOG_LEVEL", "INFO").upper()}, "_granian": {"level": "ERROR"}},
+    "loggers": {
+        "cms": {"level": env.str("CMS_LOG_LEVEL", "INFO").upper()},
+        "_granian": {"level": "ERROR"},
+        "procrastinate": {"level": "ERROR"},
+        "psycopg.pool": {"level": "ERROR"},
+    },
 }

@@ -1,4 +1,3 @@
-import gc
 from contextlib import ExitStack
 from typing import Any
 
@@ -11,7 +10,6 @@ from django.utils.crypto import get_random_string
 from audit.log import HUB, record
 from cms import server, sole_server
 from integrations.management.base import HubCommand
-from integrations.pipeline.engine import LocalEngine
 
 ADMINISTRATOR = "admin"
 
@@ -43,12 +41,7 @@ class Command(HubCommand):
                         f"Sign in as {ADMINISTRATOR} with the password {password} (shown only this once)."
                     )
             connection.close()
-
-            def announce() -> None:
-                gc.freeze()  # the collector need not walk Django again and again
-                print("\n".join(lines), flush=True)
-
-            server.run_until_stopped(server.serving(address, port, LocalEngine), announce)
+            server.run_until_stopped(server.serving(address, port, server.engine_class()), "\n".join(lines))
 
 
 def _own_url(host: str, port: int) -> str:
