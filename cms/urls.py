@@ -8,6 +8,7 @@ from integrations.api.view import NothingHere
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("language/", set_language, name="set_language"),
+    re_path(r"^mcp-servers/?$", RedirectView.as_view(pattern_name="admin:mcp_servers", query_string=True)),
     path("admin/", admin.site.urls),
     path("api/", include("mcp_server.urls")),
     path("api/", include("integrations.api.urls")),

@@ -4,13 +4,13 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import CharField, DateTimeField, OuterRef, QuerySet, Subquery, Value
-from django.db.models.functions import Cast, Concat
+from django.db.models import DateTimeField, Max, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from integrations import editing
+from integrations.access.callers import credential_caller_id
 from integrations.admin.base import ConfigAdmin, ConfigForm, action, actor_of
 from integrations.models import Credential, ToolUsage
 from integrations.templatetags.hub import badge
@@ -78,10 +78,15 @@ class CredentialAdmin(ConfigAdmin):
         }
     }
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        caller = Concat(Value("credential:"), Cast(OuterRef("pk"), CharField()))
-        uses = ToolUsage.objects.filter(caller=caller).order_by("-last_used_at").values("last_used_at")
-        return super().get_queryset(request).annotate(last_call=Subquery(uses[:1]))
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        """One pass over the counters: they have no index by caller, which each call would pay for."""
+        listing = super().get_changelist_instance(request)
+        shown = {credential_caller_id(each.pk): each for each in listing.result_list}
+        uses = ToolUsage.objects.filter(caller__in=shown).values_list("caller").annotate(Max("last_used_at"))
+        last_calls = dict(uses)
+        for caller, credential in shown.items():
+            credential.last_call = last_calls.get(caller)
+        return listing
 
     @admin.display(description=_("status"))
     def state(self, credential: Credential) -> str:
@@ -93,6 +98,6 @@ class CredentialAdmin(ConfigAdmin):
             else badge(_("Expired"), "orange")
         )
 
-    @admin.display(description=_("last tool call"), ordering="last_call")
+    @admin.display(description=_("last tool call"))
     def last_tool_call(self, credential: Any) -> Any:
         return credential.last_call

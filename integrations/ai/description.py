@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from audit.log import Actor, record
 from integrations import editing, exact_json
 from integrations.ai.client import AiError, ask, why_unconfigured
+from integrations.catalogue import Catalogue
 from integrations.models import Definition, HubSettings
 
 MAX_LENGTH = 600
@@ -40,7 +41,8 @@ def suggest(actor: Actor, definition: Definition) -> str:
     try:
         if reason := why_unavailable(hub):
             raise AiError(reason)
-        facts = "\n".join(f"{label}: {exact_json.dumps(fact)}" for label, fact in _facts(definition).items())
+        safe = Catalogue.load().agent_scanner.clean(_facts(definition))  # someone may have pasted a secret
+        facts = "\n".join(f"{label}: {exact_json.dumps(fact)}" for label, fact in safe.items())
         question = _QUESTION.format(facts=facts, language=language, length=MAX_LENGTH)
         text = fit(ask(hub, _INSTRUCTIONS, question))
     except AiError as error:

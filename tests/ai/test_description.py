@@ -56,6 +56,13 @@ def test_only_the_allow_list_is_sent(ai):
     assert json.loads(facts["Input"])["required"] == ["order"]
 
 
+def test_a_secret_pasted_into_a_description_is_not_sent(ai, order):
+    factories.saved(OutboundCredential(name="mes", kind="bearer", secret="plant-secret", hosts=["mes.test"]))
+    order.description = f"Uses plant-secret, or {factories.api_key().issued_secret}."
+    suggest(TERMINAL, order)
+    assert b"Uses [redacted], or [redacted]." in ai.requests[0][2]
+
+
 def test_a_suggestion_is_audited_and_not_saved(ai, order):
     ai.says("<think>Let me see.</think>\nOpens a\nwork order.")
     assert suggest(TERMINAL, order) == "Opens a work order."
