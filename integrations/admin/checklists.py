@@ -19,7 +19,7 @@ class CheckList(forms.CheckboxSelectMultiple):
         return render_to_string("security/checklist.html", {"name": name, "boxes": self.boxes(name, value)})
 
     def boxes(self, name: str, value: Any) -> list[dict[str, Any]]:
-        return [box for _, boxes, _ in self.optgroups(name, self.format_value(value)) for box in boxes]  # type: ignore[arg-type]
+        return [box for _, boxes, _ in self.optgroups(name, self.format_value(value)) for box in boxes]
 
 
 class PermissionGrid(CheckList):

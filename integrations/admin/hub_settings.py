@@ -55,6 +55,9 @@ class HubSettingsAdmin(ConfigAdmin):
     form = HubSettingsForm
     change_form_after_template = "ai/test_button.html"
 
+    class Media:
+        css = {"all": ["security/security.css"]}
+
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         key = []
         if self.has_change_permission(request, obj):

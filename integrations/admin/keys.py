@@ -13,9 +13,9 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from audit.log import record
-from integrations import editing
 from integrations.access import scope
 from integrations.admin.base import actor_of, user_of
+from integrations.admin.base.scoped import permission_name
 from integrations.admin.checklists import CheckList
 from integrations.admin.connect import connect_context
 from integrations.admin.credentials import CredentialAdmin, CredentialForm, revocation
@@ -39,7 +39,7 @@ class KeyForm(CredentialForm):
     def choices(self, name: str, rows: QuerySet[Any]) -> QuerySet[Any]:
         if name != "interfaces":
             return super().choices(name, rows)
-        permission = editing.permission_for("change" if self.instance.pk else "add", self.instance)
+        permission = permission_name("change" if self.instance.pk else "add", type(self.instance))
         return scope.visible(rows, user_of(self.request), permission).select_related("application")
 
 
@@ -55,9 +55,9 @@ class KeyAdmin(CredentialAdmin):
         css = {"all": ["security/security.css"]}
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        viewing = editing.permission_for("view", self.model())
-        interfaces = Interface.objects.select_related("application")
-        seen = scope.visible(interfaces, user_of(request), viewing)
+        user, interfaces = user_of(request), Interface.objects.select_related("application")
+        view, change = (permission_name(verb, self.model) for verb in ("view", "change"))
+        seen = scope.visible(interfaces, user, view) | scope.visible(interfaces, user, change)
         return (
             super()
             .get_queryset(request)
@@ -116,6 +116,13 @@ class KeyAdmin(CredentialAdmin):
         if "_save" in request.POST and response.status_code == 302:
             response["Location"] = self.url("change", obj.pk)
         return response
+
+    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        """Its history names every Interface it reaches."""
+        key = self.row_or_404(request, object_id)
+        if len(key.seen_interfaces) < len(key.all_interfaces):
+            raise PermissionDenied
+        return super().history_view(request, object_id, extra_context)
 
     def get_urls(self) -> list[URLPattern]:
         return [

@@ -14,7 +14,7 @@ from integrations.models import OutboundCredential
 from integrations.templatetags.hub import badge
 
 Kind = OutboundCredential.Kind
-KINDS_WITH = {
+KINDS_WITH: dict[str, list[Any]] = {
     "username": [Kind.BASIC, Kind.PASSWORD, Kind.OAUTH2],
     "header": [Kind.HEADER],
     "token_url": [Kind.OAUTH2],

@@ -3,14 +3,14 @@
 import asyncio
 from importlib import import_module
 from types import SimpleNamespace
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
+from django import db
 from django.conf import settings
 from django.contrib.auth import get_user
-from django.db import DatabaseError
 from django.http import parse_cookie
 from django.template.loader import render_to_string
 from django.utils import translation
@@ -28,7 +28,7 @@ NOT_UNDERSTOOD = 4400
 class Watch(BaseModel):
     """What a screen sends, whenever its rows change."""
 
-    tools: list[int] = Field(max_length=20_000)
+    tools: list[Annotated[int, Field(gt=0, lt=2**63)]] = Field(max_length=20_000)
     language: str = Field("en", max_length=10)
 
 
@@ -63,7 +63,7 @@ class LiveCounters(AsyncJsonWebsocketConsumer):
             await asyncio.sleep(INTERVAL_SECONDS)
             try:
                 news = await _in_thread(self._news)
-            except DatabaseError:
+            except db.Error:
                 continue
             if news is None:
                 return await self.close(NOT_ALLOWED)

@@ -42,7 +42,7 @@ class KeySuite(ScreenSuite):
         self.sign_in(client, "partial")
         assert client.post(self.screen.url("copy", rows[1].pk, "secret")).status_code == 404
         assert client.post(self.screen.url("copy", shared.pk, "secret")).status_code == 403
-        for view in ("change", "connect"):
+        for view in ("change", "connect", "history"):
             assert "THEIRS" not in client.get(self.screen.url(view, shared.pk)).text
         client.force_login(factories.user("editor", set(self.permissions) - {"copy_secret"}))
         assert client.post(self.screen.url("copy", rows[0].pk, "secret")).status_code == 403

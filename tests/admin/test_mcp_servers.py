@@ -115,8 +115,13 @@ def test_rows_come_a_page_at_a_time(admin_client, plant, monkeypatch):
 def test_counters_add_up_over_credentials(admin_client, plant):
     for age, name in enumerate(["latest", "earlier", "earliest"]):
         ToolUsage.objects.create(
-            definition=plant["get"], caller=name, caller_name=name, calls=10, failures=1,
-            last_used_at=timezone.now() - timedelta(hours=age), last_failed=age == 0,
+            definition=plant["get"],
+            caller=name,
+            caller_name=name,
+            calls=10,
+            failures=1,
+            last_used_at=timezone.now() - timedelta(hours=age),
+            last_failed=age == 0,
         )
     block = admin_client.get(SCREEN).context["blocks"][1]
     assert (block.enabled, block.disabled, block.calls) == (1, 1, 30)
