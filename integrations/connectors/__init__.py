@@ -8,6 +8,9 @@ from integrations.connectors.base import Connector
 
 KINDS: dict[str, str] = {
     "http": "integrations.connectors.http.HttpConnector",
+    "sql": "integrations.connectors.sql.connector.SqlConnector",
+    "opcua": "integrations.connectors.opcua.connector.OpcUaConnector",
+    "modbus": "integrations.connectors.modbus.connector.ModbusConnector",
     "soap": "integrations.connectors.soap.SoapConnector",
     "sap": "integrations.connectors.sap.SapConnector",
     "pi": "integrations.connectors.pi.PiConnector",

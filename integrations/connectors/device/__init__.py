@@ -1,0 +1,1 @@
+"""What Modbus and OPC UA share: limits, preconditions, one write at a time, and read-back."""

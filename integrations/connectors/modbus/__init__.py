@@ -1,0 +1,1 @@
+"""Modbus TCP. See docs/connectors/modbus.md."""

@@ -1,0 +1,1 @@
+"""OPC UA. See docs/connectors/opcua.md."""
