@@ -72,7 +72,8 @@ class ScopedAdmin(ModelAdmin):
         return False
 
     def url(self, view: str, *args: Any) -> str:
-        return reverse(f"admin:{self.opts.app_label}_{self.opts.model_name}_{view}", args=map(quote, args))
+        quoted = [*map(quote, args[:1]), *args[1:]]  # the row's id alone: only that is unquoted again
+        return reverse(f"admin:{self.opts.app_label}_{self.opts.model_name}_{view}", args=quoted)
 
     def route(self, pattern: str, view: Any, name: str) -> URLPattern:
         """For `get_urls`: a view behind the sign-in, which `self.url(name, ...)` finds."""
