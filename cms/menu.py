@@ -42,6 +42,7 @@ MENU: list[tuple[Any, list[Entry]]] = [
         None,
         [
             rows(_("Messages"), "mail", "message"),
+            Entry(_("Approvals"), "approval", "approvals", ("integrations.approve_message",)),
         ],
     ),
     (

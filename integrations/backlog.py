@@ -6,11 +6,16 @@ from datetime import datetime
 
 from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 
-from integrations.models import Message, Status
+from integrations.models import Message, Origin, Status
 from integrations.models.message import AWAITING_APPROVAL, OUTCOME_UNKNOWN, PENDING
 
-_RESENT = Exists(Message.objects.filter(parent_uid=OuterRef("uid"), definition=OuterRef("definition")))
-UNSETTLED_UNKNOWN = Q(reason=OUTCOME_UNKNOWN) & ~_RESENT  # a resent original stays as it was
+
+def resends_of(uid: str | OuterRef) -> QuerySet[Message]:
+    return Message.objects.filter(parent_uid=uid, origin__in=[Origin.ADMIN, Origin.COMMAND])
+
+
+# A resent original stays as it was, but needs nobody any more.
+UNSETTLED_UNKNOWN = Q(reason=OUTCOME_UNKNOWN) & ~Exists(resends_of(OuterRef("uid")))
 
 
 @dataclass

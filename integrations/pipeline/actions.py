@@ -66,10 +66,13 @@ def retry(actor: Actor, message: Message, *, confirmed: bool = False) -> None:
         lines.promote(Database(), [line] if line else [])
 
 
-def resend(actor: Actor, message: Message, arguments: Any = None, *, confirmed: bool = False) -> Receipt:
+def resend(
+    actor: Actor, message: Message, arguments: Any = None, *, confirmed: bool = False, key: str | None = None
+) -> Receipt:
     """A new message from this person, with the same or corrected input. The original stays.
 
     Call it outside a transaction. It takes the place of an original that holds its line.
+    `key` is an idempotency key.
     """
     authorise(actor, OPERATE, message)
     (original,) = Row.read(Message.objects.filter(pk=message.pk))
@@ -82,7 +85,9 @@ def resend(actor: Actor, message: Message, arguments: Any = None, *, confirmed: 
     async def send(hub: Hub) -> Receipt:
         catalogue = await hub.catalogue.fresh()
         route = catalogue.routes[original.definition_id]
-        return await submit(hub, Call(catalogue, route, caller, actor.via, content, resends=original))
+        return await submit(
+            hub, Call(catalogue, route, caller, actor.via, content, "", key, resends=original)
+        )
 
     try:
         receipt = runtime.call(send)
@@ -127,16 +132,16 @@ def deny(actor: Actor, message: Message, why: str = "") -> None:
             raise ValidationError(_("It is no longer waiting for approval."))
 
 
-def is_requester(actor: Actor, message: Message) -> bool:
-    """Also when an agent asked with one of this person's MCP tokens."""
+def own_callers(actor: Actor) -> set[str]:
+    """Whose requests are this person's: also an agent's that asked with one of their MCP tokens."""
     if actor.user is None:
-        return message.caller == TERMINAL_CALLER.id
+        return {TERMINAL_CALLER.id}
     tokens = Credential.objects.filter(user=actor.user).values_list("pk", flat=True)
-    return message.caller in (f"user:{actor.user.pk}", *map(credential_caller_id, tokens))
+    return {f"user:{actor.user.pk}", *map(credential_caller_id, tokens)}
 
 
 def _undecided(actor: Actor, message: Message, this: QuerySet[Message]) -> QuerySet[Message]:
-    if is_requester(actor, message):
+    if message.caller in own_callers(actor):
         raise PermissionDenied(_("Someone other than the requester must decide."))
     return this.filter(status="queued", reason=AWAITING_APPROVAL, expires_at__gt=timezone.now())
 

@@ -1,0 +1,1 @@
+from integrations.admin.messages import approvals, screen  # noqa: F401 - each registers itself
