@@ -66,10 +66,10 @@ def messages(count, waiting, definitions):
 
 def seed(count, waiting):
     from django.db import connection, transaction
-    from integrations.pipeline.rows import Row
     from msgspec.structs import astuple
 
     from integrations.models import Definition
+    from integrations.pipeline.rows import Row
 
     rows = messages(count, waiting, list(Definition.objects.values_list("pk", "tool_name")))
     columns, failed = Row.__struct_fields__, "sum(status IN ('error', 'business_error'))"
