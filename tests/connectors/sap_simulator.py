@@ -18,10 +18,14 @@ TYPES = {
     "BAPIRET2": fields(TYPE="xs:string", MESSAGE="xs:string"),
     "MESSAGES": fields(item="t:BAPIRET2*"),
     "ITEM": fields(MATERIAL="xs:string", PLANT="xs:string", BATCH="xs:string", ENTRY_QNT="xs:decimal"),
+    "CODE": fields(GM_CODE="xs:string"),
+    "HEADER": fields(PSTNG_DATE="xs:string", REF_DOC_NO="xs:string"),
     "ITEMS": fields(item="t:ITEM*"),
 }
 ELEMENTS = {
-    "BAPI_GOODSMVT_CREATE": fields(GOODSMVT_ITEM="t:ITEMS", RETURN="t:MESSAGES?"),
+    "BAPI_GOODSMVT_CREATE": fields(
+        GOODSMVT_CODE="t:CODE?", GOODSMVT_HEADER="t:HEADER?", GOODSMVT_ITEM="t:ITEMS", RETURN="t:MESSAGES?"
+    ),
     "BAPI_GOODSMVT_CREATEResponse": fields(
         MATERIALDOCUMENT="xs:string", GOODSMVT_ITEM="t:ITEMS", RETURN="t:MESSAGES?"
     ),

@@ -206,6 +206,46 @@ async def test_ws_security_carries_the_password_instead_of_basic(soap, mode):
     assert (token.findtext("{*}Password") == SECRET) == (mode == "text")
 
 
+RPC = """<definitions xmlns="http://schemas.xmlsoap.org/wsdl/" xmlns:s="http://schemas.xmlsoap.org/wsdl/soap/"
+    xmlns:xs="http://www.w3.org/2001/XMLSchema" xmlns:t="urn:rpc" targetNamespace="urn:rpc">
+  <types><xs:schema targetNamespace="urn:rpc"><xs:element name="Plant" type="xs:string"/></xs:schema></types>
+  <message name="in"><part name="lot" type="xs:string"/></message>
+  <message name="out"><part name="count" type="xs:int"/></message>
+  <message name="head"><part name="plant" element="t:Plant"/></message>
+  <portType name="P">
+    <operation name="Count"><input message="t:in"/><output message="t:out"/></operation>
+    <operation name="Notify"><input message="t:in"/></operation>
+  </portType>
+  <binding name="B" type="t:P"><s:binding style="rpc" transport="http://schemas.xmlsoap.org/soap/http"/>
+    <operation name="Count">
+      <input><s:body namespace="urn:rpc"/><s:header message="t:head" part="plant" use="literal"/></input>
+      <output><s:body namespace="urn:rpc"/></output>
+    </operation>
+    <operation name="Notify"><input><s:body namespace="urn:rpc"/></input></operation>
+  </binding>
+  <service name="S"><port name="P" binding="t:B"><s:address location="unused"/></port></service>
+</definitions>"""
+
+
+async def test_rpc_style_fixed_headers_and_one_way_operations():
+    envelopes = []
+
+    async def service(request):
+        envelopes.append(envelope := etree.fromstring(await request.read()))
+        if envelope.find(".//{urn:rpc}Notify") is not None:
+            return web.Response()
+        return answer('<r:CountResponse xmlns:r="urn:rpc"><count>3</count></r:CountResponse>')
+
+    with serving(service) as port:
+        connector = new_connector("soap", f"http://127.0.0.1:{port}", wsdl=RPC)
+        counted = await call(connector, {"name": "Count", "headers": {"plant": "01"}}, {"lot": "7"})
+        notified = await call(connector, {"name": "Notify"}, {"lot": "7"})
+        await connector.close()
+    assert (counted.body, notified.body) == ({"count": 3}, None)
+    assert envelopes[0].findtext("{*}Header/{urn:rpc}Plant") == "01"
+    assert envelopes[0].findtext("{*}Body/{urn:rpc}Count/lot") == "7"
+
+
 @given(st.decimals(allow_nan=False, allow_infinity=False, places=12, min_value=-(10**30), max_value=10**30))
 def test_any_number_survives_the_round_trip(number):
     assert conform(spell(number, xsd.Double()), xsd.Double()) == number
