@@ -1,7 +1,9 @@
 """Makes the row of a new message, in the state that it starts in. It stores nothing."""
 
+import asyncio
 from typing import Any
 
+from integrations import expressions
 from integrations.catalogue import Catalogue, Route
 from integrations.connectors.failures import Failure, Unsendable
 from integrations.contracts import FINISHED_BODY, InvalidArguments
@@ -10,6 +12,9 @@ from integrations.models.message import AWAITING_APPROVAL, seal
 from integrations.pipeline import lines, states
 from integrations.pipeline.preparation import judge, prepare_request
 from integrations.pipeline.rows import Row, new_uid, seconds_of, stamp
+
+MAX_FORWARDED = 100_000
+ROWS_A_TURN = 100  # then the calls that wait on the event loop get theirs
 
 
 def new_row(
@@ -82,33 +87,61 @@ def refuse(catalogue: Catalogue, route: Route, row: Row, failure: Failure, now: 
 
 
 async def forward(catalogue: Catalogue, route: Route, parent: Row, content: Any, now: float) -> list[Row]:
-    """One queued message for each of a Collector's destinations, whatever that Delivery's mode."""
+    """For each part, one queued message for each destination, whatever that Delivery's mode.
+
+    Raises Unsendable if the content cannot be split.
+    """
     children = []
-    for destination in route.destinations:
-        arguments, misfit = content, None
-        try:
-            arguments = _fitted(destination, content)
-        except InvalidArguments as error:
-            misfit = Unsendable(f"What {route} collected does not fit the Input Payload: {error}")
-        row = new_row(
-            destination,
-            arguments,
-            now,
-            "forward",
-            parent.caller,
-            parent.caller_name,
-            parent.tool,
-            parent.encrypted,
-        )
-        row.parent_uid, row.chain_started_at = parent.uid, parent.chain_started_at or parent.created_at
-        if misfit:
-            refuse(catalogue, destination, row, misfit, now)
-        elif destination.link.connection.writes_frozen:
-            states.finish(row, "cancelled", "writes_frozen")
-        else:
-            await enqueue(catalogue, destination, row, arguments, now)
-        children.append(row)
+    for part in _parts(route, content):
+        for destination in route.destinations:
+            children.append(await _child(catalogue, route, destination, parent, part, now))
+            if not len(children) % ROWS_A_TURN:
+                await asyncio.sleep(0)
     return children
+
+
+def _parts(route: Route, content: Any) -> list[Any]:
+    if not (split := route.definition.split) or not route.destinations:
+        return [content]
+    try:
+        parts = expressions.evaluate(split, content=content)
+    except ExpressionError as error:
+        raise Unsendable(f"The split {error}") from None
+    if not isinstance(parts, list):
+        raise Unsendable(
+            f"The split `{split}` gave {'nothing' if parts is None else 'one value'}, not a list."
+        )
+    if (count := len(parts) * len(route.destinations)) > MAX_FORWARDED:
+        raise Unsendable(f"The split would make {count:,} messages; the limit is {MAX_FORWARDED:,}.")
+    return parts
+
+
+async def _child(
+    catalogue: Catalogue, route: Route, destination: Route, parent: Row, content: Any, now: float
+) -> Row:
+    arguments, misfit = content, None
+    try:
+        arguments = _fitted(destination, content)
+    except InvalidArguments as error:
+        misfit = Unsendable(f"What {route} collected does not fit the Input Payload: {error}")
+    row = new_row(
+        destination,
+        arguments,
+        now,
+        "forward",
+        parent.caller,
+        parent.caller_name,
+        parent.tool,
+        parent.encrypted,
+    )
+    row.parent_uid, row.chain_started_at = parent.uid, parent.chain_started_at or parent.created_at
+    if misfit:
+        refuse(catalogue, destination, row, misfit, now)
+    elif destination.link.connection.writes_frozen:
+        states.finish(row, "cancelled", "writes_frozen")
+    else:
+        await enqueue(catalogue, destination, row, arguments, now)
+    return row
 
 
 def _fitted(destination: Route, content: Any) -> Any:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # Jobs that always run, once in the whole installation: see engine.py.
 SERVICES = [
     "integrations.pipeline.jobs.run_periodic",
+    "integrations.pipeline.listeners.supervise",
 ]
 
 # Plain functions, and the seconds between the end of one run and the start of the next.

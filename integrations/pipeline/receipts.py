@@ -37,6 +37,10 @@ SENTENCES = {
     "credential_revoked": "Cancelled, because its credential was revoked.",
     "tool_switched_off": "Cancelled, because its tool was switched off.",
     "connection_changed": "Cancelled, because its Connection changed after it was put up for approval.",
+    "bad_input": "What arrived could not be read.",
+    "gap": "Something from the source may be missing.",
+    "duplicate": "It was collected before.",
+    "not_listening": "The listener cannot start.",
     "marked_done": "A person marked it as done.",
 }
 

@@ -8,14 +8,26 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from integrations.catalogue import Catalogue, Link, Route
-from integrations.connectors.base import Request
-from integrations.connectors.failures import Business, Failure, Offline, Permanent, Reply, Unknown, Unsendable
+from integrations.connectors.base import Connector, Request
+from integrations.connectors.failures import (
+    Business,
+    Failure,
+    Offline,
+    Permanent,
+    Reply,
+    Temporary,
+    Unknown,
+    Unsendable,
+)
 from integrations.database import Unavailable
 from integrations.models import Message
 from integrations.models.message import seal, unseal
-from integrations.pipeline import admission, outages, states
+from integrations.pipeline import admission, collector_state, outages, states
 from integrations.pipeline.changes import Change, ClaimLost
+from integrations.pipeline.collector_state import Remembered, Superseded
 from integrations.pipeline.preparation import RuleFailed, judge, prepare_request
 from integrations.pipeline.receipts import Receipt
 from integrations.pipeline.rows import AttemptRow, Row, stamp
@@ -37,6 +49,7 @@ class Sending:
     on_sent: Callable[[], None] | None = None  # called just before the outcome goes to the journal
     request: Request | None = None
     reply: Reply | None = None
+    new_state: Remembered | None = None
 
     async def run(self) -> Receipt:
         row = self.row
@@ -47,9 +60,22 @@ class Sending:
             reason = why_withdrawn(self.catalogue, self.route, link, row) if link else "connection_changed"
             if reason or not link:
                 return await self._withdraw(reason or "")
+            if self.route.traits.keeps_state:
+                return await self._run_from_state(link, prepared)
             return await self.settle(await self._try(link, prepared), link)
         finally:
             self.hub.in_flight.pop(row.uid, None)
+
+    async def _run_from_state(self, link: Link, prepared: dict[str, Any]) -> Receipt:
+        """Of two runs that overlap, the second to commit stores nothing and reads again."""
+        claimed = msgspec.structs.asdict(self.row)
+        while True:
+            try:
+                return await self.settle(await self._try(link, prepared), link)
+            except Superseded:
+                self.reply = self.new_state = None
+                for name in claimed.keys() - {"deadline"}:  # which is renewed meanwhile
+                    setattr(self.row, name, claimed[name])
 
     def _link_for(self, prepared: dict[str, Any]) -> Link | None:
         """An approved request goes where it was approved to go, or nowhere."""
@@ -67,7 +93,10 @@ class Sending:
                 raise Offline("The hub stalled past this attempt's deadline, so it sent nothing.")
             with link as connector:
                 sent = True
-                self.reply = await connector.send(self.request, self.row.uid)
+                if self.route.traits.keeps_state:
+                    self.reply = await self._send_with_state(connector, self.request)
+                else:
+                    self.reply = await connector.send(self.request, self.row.uid)
         except Failure as failure:
             self.reply = failure.reply
             return failure
@@ -81,6 +110,15 @@ class Sending:
             )
         return None
 
+    async def _send_with_state(self, connector: Connector, request: Request) -> Reply:
+        try:
+            before = await self.hub.database(collector_state.read, self.route.id)
+        except Unavailable as error:
+            raise Temporary(str(error)) from None
+        reply, state = await connector.send_with_state(request, self.row.uid, before.value)
+        self.new_state = before.followed_by(state)
+        return reply
+
     async def settle(self, failure: Failure | None, link: Link) -> Receipt:
         row, route = self.row, self.route
         scanner = link.scanner(self.catalogue.scanner)
@@ -90,10 +128,14 @@ class Sending:
         now, line, started_at, number = time.time(), row.line, row.updated_at, row.attempts
         row.updated_at = stamp(now)
         change, kept = Change(settled=row), reply
+        if failure is None and route.destinations and reply:
+            try:
+                change.new = await admission.forward(self.catalogue, route, row, reply["body"], now)
+            except Unsendable as error:
+                failure = error
         if failure is None:
             states.finish(row, "done")
-            if route.destinations and reply:
-                change.new = await admission.forward(self.catalogue, route, row, reply["body"], now)
+            change.guard = self.new_state.store if self.new_state else None
         else:
             cause = scanner.clean_text(failure.detail)
             kept = {**(reply or {}), "detail": cause} if row.encrypted else reply

@@ -11,6 +11,7 @@ from integrations.pipeline.rows import Row, stamp
 LEASE_SECONDS = 15  # renewed for as long as the process lives and the send lasts
 MAX_RETRY_AFTER_SECONDS = 24 * 3600
 MAX_DETAIL = 1000
+SEALED_CAUSE = "The cause is stored with the encrypted content."
 
 _KINDS = (Offline, Temporary, Business, Unknown, Unsendable)
 
@@ -82,5 +83,5 @@ def _delay(route: Route, tried: int, retry_after: float | None) -> float:
 def storable(detail: str, row: Row, failure: Failure) -> str:
     """A failure's text for a plain column. Only an outage's says nothing of the content."""
     if row.encrypted and not isinstance(failure, Offline):
-        return "The cause is stored with the encrypted content."
+        return SEALED_CAUSE
     return detail.replace("\0", "")[:MAX_DETAIL]
