@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.connectors.device_fixtures import plc, shared_plc, shared_tank, tank  # noqa: F401 - fixtures
 from tests.hub import destination, hub  # noqa: F401 - fixtures
 from tests.postgres import postgres  # noqa: F401 - a fixture
 

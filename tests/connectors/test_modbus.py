@@ -9,8 +9,8 @@ from integrations.connectors.device import connector as device
 from integrations.connectors.failures import Business, Offline, Permanent, Temporary, Unknown
 from integrations.connectors.modbus import link
 from integrations.connectors.modbus.connector import ModbusConnector, ModbusSettings
-from tests.connectors.device_servers import in_background, prepared
-from tests.connectors.plc import SIZE, Plc
+from tests.connectors.device_servers import prepared
+from tests.connectors.plc import SIZE
 from tests.connectors.suite import ConnectorSuite, Wire, steps_of
 
 CELSIUS = {"name": "celsius", "address": 100, "type": "int16", "scale": 0.1}
@@ -27,19 +27,6 @@ def write(*points, preconditions=(), **arguments):
 
 def read(*points):
     return prepared(ModbusConnector, {"points": points}, collects=True)
-
-
-@pytest.fixture(scope="module")
-def shared_plc():
-    with in_background(Plc()) as plc:
-        yield plc
-
-
-@pytest.fixture
-def plc(shared_plc):
-    shared_plc.reset()
-    shared_plc.set(0, [0] * SIZE)
-    return shared_plc
 
 
 @pytest.fixture

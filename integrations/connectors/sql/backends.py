@@ -5,11 +5,12 @@ import os
 import socket
 import sqlite3
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
 import sqlalchemy
+from django.conf import settings
 from sqlalchemy import Connection, Engine, event
 
 from integrations import exact_json
@@ -64,9 +65,12 @@ class Backend:
         faulty = isinstance(error, sqlalchemy.exc.ProgrammingError | sqlalchemy.exc.NotSupportedError)
         return (Permanent if refused or faulty else Unknown)(f"The database answered: {error.orig}")
 
-    def transactions(self, connection: Connection) -> tuple[int, int]:
-        """The numbers of the oldest open transaction and of the next, where the database tells them."""
-        return 0, 0
+    def oldest_open_transaction(self, connection: Connection) -> int:
+        """Its number, where the database tells."""
+        return 0
+
+    def next_transaction(self, connection: Connection) -> int:
+        return 0
 
 
 class PostgreSQL(Backend):
@@ -127,10 +131,15 @@ class PostgreSQL(Backend):
         kind = Temporary if code.startswith(self._PASSING) else Permanent
         return kind(f"The database answered {code}: {text}" if code else f"The driver refused it: {text}")
 
-    def transactions(self, connection: Connection) -> tuple[int, int]:
-        snapshot = connection.exec_driver_sql("select txid_current_snapshot()::text").scalar_one()
-        oldest, following, _ = snapshot.split(":")
-        return int(oldest), int(following)
+    def oldest_open_transaction(self, connection: Connection) -> int:
+        return connection.exec_driver_sql("select txid_snapshot_xmin(txid_current_snapshot())").scalar_one()
+
+    def next_transaction(self, connection: Connection) -> int:
+        # A snapshot ends at the last finished transaction; age() counts those begun since.
+        return connection.exec_driver_sql(
+            "select last + age(mod(last, 4294967296)::text::xid) "
+            "from txid_snapshot_xmax(txid_current_snapshot()) as last"
+        ).scalar_one()
 
 
 class SQLite(Backend):
@@ -147,15 +156,13 @@ class SQLite(Backend):
             raise Permanent(str(error)) from None
         if not path.is_file():
             raise Offline(f"There is no file {path}.")
+        with suppress(OSError):  # a hard link passes `confine`
+            if path.samefile(settings.DATABASES["default"]["NAME"]):
+                raise Permanent(_OWN_DATABASE)
         connection = sqlite3.connect(
             f"{path.as_uri()}?mode=rw", self.endpoint.timeout, isolation_level=None, uri=True
         )
         connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)  # ATTACH would open any other file
-        with closing(connection.execute("select 1 from sqlite_master where name = ?", [_HUB_TABLE])) as found:
-            is_own = found.fetchone()
-        if is_own:
-            connection.close()
-            raise Permanent(_OWN_DATABASE)
         return connection
 
     def begin(self, connection: Connection, read_only: bool, deadline: float) -> None:

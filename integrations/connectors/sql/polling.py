@@ -39,7 +39,7 @@ def poll(transaction: "Transaction", request: Request, state: State) -> tuple[Re
     if state.get("origin") != origin:
         state = {"floor": None, "batches": []}
     floor = _restored(state["floor"]) if state["floor"] else None
-    started, (oldest_open, _) = time.time(), transaction.backend.transactions(transaction.connection)
+    started, oldest_open = time.time(), transaction.backend.oldest_open_transaction(transaction.connection)
     seen = {digest for batch in state["batches"] for digest in batch["rows"].split()}
 
     scan = _Scan(request, seen)
@@ -60,7 +60,7 @@ def poll(transaction: "Transaction", request: Request, state: State) -> tuple[Re
                 f"More than {MAX_REMEMBERED} rows share a cursor value or are waiting out late_seconds. "
                 "None is lost. End any long transaction, lower late_seconds, or use a finer cursor."
             )
-        _, following = transaction.backend.transactions(transaction.connection)
+        following = transaction.backend.next_transaction(transaction.connection)
         newest = {"at": int(time.time()), "next_transaction": following, "top": _stored(scan.top)}
         batches.append(newest | {"rows": " ".join(scan.fresh)})
     stored_floor = None if floor is None else _stored(floor)
