@@ -90,5 +90,23 @@ window.hub = (() => {
     confirmed = false;
   });
 
+  let unsaved = false;
+  on("change", "form:has([data-warn-unsaved])", () => (unsaved = true));
+  addEventListener("submit", (event) => (unsaved &&= event.defaultPrevented));
+  addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+
+  // Unfold's menu toggle, theme choices and Filters are not buttons, so the keyboard could not reach them.
+  document.addEventListener("DOMContentLoaded", () => {
+    for (const element of document.querySelectorAll("[x-on\\:click]:not(button, input, [href], :empty)")) {
+      element.tabIndex = 0;
+      element.role = "button";
+    }
+  });
+  on("keydown", "[role=button]", (element, event) => {
+    if (event.target !== element || !["Enter", " "].includes(event.key)) return;
+    event.preventDefault();
+    element.click();
+  });
+
   return { on, toast, request, post, confirm };
 })();

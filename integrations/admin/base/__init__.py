@@ -6,6 +6,7 @@ from integrations.admin.base.forms import ConfigForm, style
 from integrations.admin.base.pages import Page, page
 from integrations.admin.base.requests import actor_of, public_url, refusal_text, user_of
 from integrations.admin.base.scoped import ScopedAdmin, ScopedFilter, viewable
+from integrations.admin.base.sectioned import Section, SectionedAdmin
 
 __all__ = [
     "ConfigAdmin",
@@ -13,6 +14,8 @@ __all__ = [
     "Page",
     "ScopedAdmin",
     "ScopedFilter",
+    "Section",
+    "SectionedAdmin",
     "action",
     "actor_of",
     "page",

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
+from django.contrib.admin.utils import flatten_fieldsets
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -26,7 +27,6 @@ class Refused(Exception):
 
 class ConfigAdmin(ScopedAdmin):
     form: Any = ConfigForm
-    warn_unsaved_form = True
 
     def _may(self, request: HttpRequest, verb: str, row: Any = None) -> bool:
         permission = permission_name(verb, self.model)
@@ -51,7 +51,8 @@ class ConfigAdmin(ScopedAdmin):
     def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
         row = super().get_object(request, object_id, from_field)
         if row and "version" in request.GET and request.path == self.url("change", row.pk):
-            history.restore(row, request.GET["version"], skip=self.get_readonly_fields(request, row))
+            shown = set(flatten_fieldsets(self.get_fieldsets(request, row)))
+            history.restore(row, request.GET["version"], shown - set(self.get_readonly_fields(request, row)))
         return row
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:

@@ -5,7 +5,6 @@ from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.text import capfirst
-from unfold import widgets
 
 from integrations.admin.base.scoped import viewable
 
@@ -13,26 +12,23 @@ from integrations.admin.base.scoped import viewable
 def style(form: forms.BaseForm) -> None:
     """Gives Django's plain widgets the admin's look."""
     for field in form.fields.values():
-        widget = field.widget
-        if isinstance(widget, forms.CheckboxInput):
-            classes = widgets.SWITCH_CLASSES
-        elif isinstance(widget, forms.CheckboxSelectMultiple | forms.RadioSelect):
-            continue
-        else:
-            classes = ["hub-input"]
-        widget.attrs.setdefault("class", " ".join(classes))
+        if not isinstance(field.widget, forms.CheckboxSelectMultiple | forms.RadioSelect):
+            is_switch = isinstance(field.widget, forms.CheckboxInput)
+            field.widget.attrs.setdefault("class", "hub-switch" if is_switch else "hub-input")
 
 
 class ConfigForm(forms.ModelForm):  # type: ignore[type-arg]
     """`ConfigAdmin` mixes this into any form it is given, and sets `request`."""
 
     request: HttpRequest
+    read_only = False
     refusal: ValidationError | None = None  # why integrations.editing refused this very submission
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial.update(getattr(self.instance, "restored_members", {}))
         for name, field in self.fields.items():
+            field.disabled |= self.read_only
             if isinstance(field, forms.ModelChoiceField) and field.queryset is not None:
                 field.queryset = self._with_current(name, field.queryset)
                 wrapper: Any = field.widget
@@ -52,6 +48,26 @@ class ConfigForm(forms.ModelForm):  # type: ignore[type-arg]
         kept = [getattr(each, "pk", each) for each in current] if isinstance(current, list) else [current]
         both = rows.filter(Q(pk__in=offered.values("pk")) | Q(pk__in=kept))
         return both.select_related("application") if offered.query.select_related else both
+
+    def picked(self, name: str) -> Any:
+        """What a field holds now, or None if that is not valid."""
+        try:
+            return self.fields[name].clean(self[name].value())
+        except ValidationError:
+            return None
+
+    def offer_the_only_choice(self, name: str) -> None:
+        field: Any = self.fields[name]
+        if not self.is_bound and not self.initial.get(name) and len(found := field.queryset[:2]) == 1:
+            self.initial[name] = found[0].pk
+
+    def problems(self) -> list[str]:
+        """Every error, each under its field's name."""
+        return [
+            f"{capfirst(self[name].label)}: {text}" if name in self.fields else str(text)
+            for name, texts in self.errors.items()
+            for text in texts
+        ]
 
     def full_clean(self) -> None:
         super().full_clean()

@@ -10,6 +10,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from integrations import exact_json
+from integrations.models import Definition
 from integrations.models.fields import EncryptedTextField
 
 PAGE_SIZE = 20
@@ -35,7 +36,7 @@ def refuse_if_stale(row: Any, opened_on: str | None) -> None:
         )
 
 
-def restore(row: Any, version: str, skip: Collection[str]) -> None:
+def restore(row: Any, version: str, names: Collection[str]) -> None:
     """Gives `row` the values of an old version, in memory, except references to what was deleted."""
     versions = row.history.all() if hasattr(row, "history") else None
     known = versions is not None and version.isascii() and version.isdigit()
@@ -45,7 +46,7 @@ def restore(row: Any, version: str, skip: Collection[str]) -> None:
     for field in _tracked(row, record):
         value = getattr(record, field.attname)
         gone = field.is_relation and value and not field.related_model._base_manager.filter(pk=value).exists()
-        if field.editable and field.name not in skip and not gone:
+        if field.name in names and not gone:
             setattr(row, field.attname, value)
     row.restored_from = record
     row.restored_members = _members(row, [record])[record.pk]
@@ -98,7 +99,7 @@ def _values(row: Any, records: list[Any]) -> list[dict[str, str]]:
             members[each.pk][field.name] if field.many_to_many else getattr(each, field.attname)
             for each in records
         ]
-        if model := field.related_model or getattr(row, "id_lists", {}).get(field.name):
+        if model := field.related_model or (Definition if field.name == "forward_to" else None):
             stored = _named(model, stored)
         labels = dict(field.flatchoices)
         for shown, value in zip(values, stored, strict=True):
