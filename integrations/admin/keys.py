@@ -51,9 +51,6 @@ class KeyAdmin(CredentialAdmin):
     change_form_outer_before_template = "security/key_card.html"
     copies: dict[str, Any]  # what can be copied, and the label of its button
 
-    class Media:
-        css = {"all": ["security/security.css"]}
-
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         user, interfaces = user_of(request), Interface.objects.select_related("application")
         view, change = (permission_name(verb, self.model) for verb in ("view", "change"))

@@ -34,7 +34,7 @@ class HostsField(forms.CharField):
 
 class OutboundCredentialForm(ConfigForm):
     new_secret = secret_field(_("Secret"))
-    new_pem = secret_field(_("Certificate and private key (PEM)"), lines=True)
+    new_pem = secret_field(_("Certificate and key (PEM)"), lines=True)
     hosts = HostsField(
         label=_("Hosts"),
         widget=UnfoldAdminTextInputWidget,
