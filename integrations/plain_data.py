@@ -44,7 +44,7 @@ def to_plain(value: Any, other: Callable[[Any], Any] = refuse, limit: int = exac
         if left < 0:
             raise ValueError(f"the result is larger than {limit >> 20} MiB")
         if isinstance(item, str):
-            return str(item)
+            return str(item) if item.isascii() else item.encode().decode()  # refuses half a surrogate pair
         if item is None:
             return None
         if isinstance(item, int | float | Decimal):

@@ -26,8 +26,16 @@ class Caller:
     producer_id: int | None = None
     user_id: int | None = None
     expires_at: float = math.inf
+    username: str = ""  # of an MCP token's user
 
     is_authenticated = True
+
+    @property
+    def identity(self) -> dict[str, str]:
+        """Who a script or a delegated Connection is told is calling. An MCP token stands for its user."""
+        if self.username:
+            return {"id": f"user:{self.user_id}", "kind": "user", "name": self.username}
+        return {"id": self.id, "kind": self.kind or self.id.partition(":")[0], "name": self.name}
 
     def may_use(self, route: "Route") -> bool:
         return route.interface_id in self.interfaces and self.access in (route.access_needed, "both")
@@ -67,5 +75,8 @@ def load_callers() -> dict[str, Caller]:
             continue
         expiry = expires_at.timestamp() if expires_at else math.inf
         caller_id = credential_caller_id(pk)
-        callers[digest] = Caller(caller_id, name, interfaces, access, kind, producer_id, user_id, expiry)
+        username = users[user_id].get_username() if kind == "mcp_token" else ""
+        callers[digest] = Caller(
+            caller_id, name, interfaces, access, kind, producer_id, user_id, expiry, username
+        )
     return callers

@@ -68,6 +68,8 @@ ACTIONS: dict[str, tuple[Any, dict[str, tuple[Any, str]]]] = {
             "message_resent": (_("Resent"), "blue"),
             "message_cancelled": (_("Cancelled"), ""),
             "message_marked_done": (_("Marked as done"), "green"),
+            "trigger_run": (_("Trigger run by hand"), "blue"),
+            "encrypted_replayed": (_("Encrypted content replayed"), "orange"),
         },
     ),
     "database": (

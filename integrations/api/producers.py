@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl
 from django.utils.http import parse_header_parameters
 
 from integrations import exact_json, media
+from integrations.access.callers import Caller
 from integrations.api import described
 from integrations.api.http import Answer, ApiError, ApiRequest, json_answer
 from integrations.api.view import HubView
@@ -17,6 +18,7 @@ from integrations.pipeline import receipts
 from integrations.pipeline.refusals import Refused
 from integrations.pipeline.rows import Row
 from integrations.pipeline.submit import Call, submit
+from integrations.transformers import read_body
 
 _REFUSALS = {"not_found": 404, "invalid_arguments": 400, "rate_limited": 429, "unavailable": 503}  # else 409
 
@@ -48,7 +50,7 @@ class DefinitionView(ProducerView):
                 404, "not_found", "There is no Definition with this code that this credential can use."
             )
         key = request.headers.get("idempotency-key")
-        receipt = await self.hand_over(request, route, "rest", _arguments(request, route), key)
+        receipt = await self.hand_over(request, route, "rest", _sent(request, route, self.caller), key)
         return json_answer(receipt.fields(), _http_status(receipt.row))
 
 
@@ -74,15 +76,19 @@ class MessageView(HubView):
         raise ApiError(404, "not_found", "This credential sent no message with this id.")
 
 
-def _arguments(request: ApiRequest, route: Route) -> Any:
-    content_type = request.headers.get("content-type", "")
+def _sent(request: ApiRequest, route: Route, caller: Caller) -> Any:
+    content_type = request.headers.get("content-type") or "application/json"
+    charset = parse_header_parameters(content_type)[1].get("charset")
+    is_xml, is_reshaped = media.family(content_type) == "xml", route.producer_transformer(caller) is not None
     try:
-        if route.contract.body_type:
-            charset = parse_header_parameters(content_type)[1].get("charset", "utf-8")
-            return {FINISHED_BODY: request.body.decode(charset)}
+        if route.contract.body_type and not is_reshaped:
+            return {FINISHED_BODY: request.body.decode(charset or "utf-8")}
         if not request.body.strip():
             return dict(parse_qsl(request.scope["query_string"].decode(), errors="strict"))
-        if media.family(content_type) == "xml":
+        if is_reshaped:  # any shape will do; XML may name its own character set
+            body = request.body if is_xml and not charset else request.body.decode(charset or "utf-8")
+            return read_body(body, content_type)
+        if is_xml:
             raise ValueError("send the arguments as a JSON object")
         return exact_json.loads(request.body)
     except (ValueError, LookupError) as error:

@@ -7,6 +7,7 @@ from integrations.connectors.base import Traits
 from integrations.contracts import Contract
 from integrations.models import Definition
 from integrations.rules import BusinessErrorRule
+from integrations.transformers import Transformer
 
 
 class Route:
@@ -37,6 +38,17 @@ class Route:
     @cached_property
     def operation(self) -> Any:
         return self.definition.parsed_operation()
+
+    @cached_property
+    def transformer(self) -> Transformer | None:
+        return self.definition.own_transformer()
+
+    def producer_transformer(self, caller: "Caller") -> Transformer | None:
+        if not self.definition.producer_transformers:
+            return None
+        if (key := ("producer", caller.producer_id)) not in self.memo:
+            self.memo[key] = self.definition.producer_transformer(caller.producer_id)
+        return self.memo[key]
 
     @cached_property
     def traits(self) -> Traits:

@@ -32,7 +32,7 @@ class Catalogue:
         for interface_id, application_id in Interface.objects.order_by().values_list("pk", "application"):
             self._interfaces[application_id].append(interface_id)
         self.callers = load_callers()
-        self.caller_ids = {caller.id for caller in self.callers.values()}
+        self.caller_ids = {caller.id: caller for caller in self.callers.values()}
         self.outages = set(Outage.objects.filter(ended_at=None).values_list("connection", flat=True))
         self.links: dict[int, Link] = _load_links(previous.links if previous else {})
         self.routes: dict[int, Route] = _load_routes(previous.routes if previous else {}, self.links)
@@ -74,6 +74,10 @@ class Catalogue:
                 if interface_id in caller.interfaces:
                     return application
         return None
+
+    def caller_of(self, caller_id: str, name: str) -> Caller:
+        """Who began a stored message. Only a live credential is given with what it reaches."""
+        return self.caller_ids.get(caller_id) or Caller(caller_id, name, frozenset())
 
     def is_down(self, link: Link) -> bool:
         return link.set_offline or link.id in self.outages

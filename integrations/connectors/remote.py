@@ -13,6 +13,7 @@ from integrations.connectors.base import Job, Request, Traits
 from integrations.connectors.failures import Business, Failure, Permanent, Reply, Unknown, Unsendable
 from integrations.connectors.http_base import WebConnector, WebSettings, failure_of, unreadable
 from integrations.connectors.http_options import Path
+from integrations.connectors.named_values import input_of
 from integrations.connectors.outbound_http import url_text
 from integrations.connectors.outbound_link import Response
 from integrations.remote_tools import ALGORITHM, FIELD, ISSUER, MAX_ARGUMENT_BYTES, NAME
@@ -90,7 +91,7 @@ class RemoteConnector(WebConnector):
     def prepare(cls, job: Job, url: str, settings: RemoteSettings) -> Request:
         operation, context = job.operation, job.context
         function = operation.function or context.tool
-        request = request_for(url, settings, operation.route, function, job.arguments, context.caller)
+        request = request_for(url, settings, operation.route, function, input_of(job), context.caller)
         return request | operation.model_dump(include={"output_schema", "read_only"})
 
     async def send(self, request: Request, message_id: str) -> Reply:

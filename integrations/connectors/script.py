@@ -9,6 +9,7 @@ from pydantic import Field, field_validator
 from integrations.connectors import mcp_content
 from integrations.connectors.base import MULTILINE, Connector, Job, Options, Request, Traits
 from integrations.connectors.failures import Business, Offline, Permanent, Reply
+from integrations.connectors.named_values import input_of
 from integrations.sandbox import MAX_SECONDS, Limits, Script, ScriptError, content
 
 
@@ -58,7 +59,7 @@ class ScriptConnector(Connector):
     @classmethod
     def prepare(cls, job: Job, url: str, settings: Any) -> Request:
         names = {"caller": job.context.caller, "application": job.context.application}
-        request = {"script": job.operation.script, "inputs": {"arguments": job.arguments} | names}
+        request = {"script": job.operation.script, "inputs": {"arguments": input_of(job)} | names}
         return (
             request | {"output_schema": job.operation.output_schema}
             if job.operation.output_schema

@@ -87,6 +87,13 @@ class Contract:
             raise InvalidArguments(problems)
         return checked
 
+    def finished_body_in(self, arguments: Any) -> str | None:
+        """Judged by the input, since the contract may have changed while a message waited."""
+        if not (isinstance(arguments, dict) and len(arguments) == 1 and FINISHED_BODY in arguments):
+            return None
+        is_a_parameter = FINISHED_BODY in self.properties and not self.body_type
+        return body if isinstance(body := arguments[FINISHED_BODY], str) and not is_a_parameter else None
+
     @staticmethod
     def _with_body_as_text(arguments: dict[str, Any], body_type: str) -> dict[str, Any]:
         body = arguments.get(FINISHED_BODY)

@@ -4,6 +4,7 @@ import asyncio
 from typing import Any
 
 from integrations import expressions
+from integrations.access.callers import Caller
 from integrations.catalogue import Catalogue, Route
 from integrations.connectors.failures import Failure, Unsendable
 from integrations.contracts import FINISHED_BODY, InvalidArguments
@@ -46,12 +47,12 @@ def new_row(
 
 async def enqueue(catalogue: Catalogue, route: Route, row: Row, arguments: Any, now: float) -> None:
     """What is already known to be refused ends here, so that its caller hears of it at once."""
-    definition = route.definition
+    definition, caller = route.definition, catalogue.caller_of(row.caller, row.caller_name)
     try:
         if definition.requires_approval:
-            row.prepared = seal(await _for_approval(route, arguments), row.encrypted)
+            row.prepared = seal(await _for_approval(route, arguments, caller), row.encrypted)
         elif route.is_equipment_write:
-            await prepare_request(route, arguments)
+            await prepare_request(route, arguments, caller)
         elif route.request_rules:
             judge(route.request_rules, input=arguments)
         join_line(route, row, arguments)
@@ -151,8 +152,8 @@ def _fitted(destination: Route, content: Any) -> Any:
     return destination.contract.check({FINISHED_BODY: content}) if isinstance(content, str) else content
 
 
-async def _for_approval(route: Route, arguments: Any) -> dict[str, Any]:
+async def _for_approval(route: Route, arguments: Any, caller: Caller) -> dict[str, Any]:
     """What the approver sees and what is then sent, with where it goes."""
     connection = route.link.connection
     place = {"connection": connection.pk, "url": connection.url, "settings": connection.settings}
-    return {"request": await prepare_request(route, arguments), "place": place}
+    return {"request": await prepare_request(route, arguments, caller), "place": place}

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # Jobs that always run, once in the whole installation: see engine.py.
 SERVICES = [
     "integrations.pipeline.jobs.run_periodic",
+    "integrations.triggers.firing.run",
     "integrations.pipeline.listeners.supervise",
 ]
 

@@ -5,27 +5,33 @@ from typing import Any
 from asgiref.sync import async_to_sync
 
 from integrations import rules
+from integrations.access.callers import TERMINAL_CALLER, Caller
 from integrations.catalogue import Link, Route
-from integrations.connectors.base import Job, Request
+from integrations.connectors.base import CallContext, Job, Request
 from integrations.connectors.failures import Business, Unsendable
-from integrations.contracts import FINISHED_BODY
 from integrations.expressions import ExpressionError
 from integrations.models import Definition
+from integrations.transformers import reshape
 
 
 class RuleFailed(Unsendable):
     """A Business Error rule could not be evaluated, so nobody knows whether it would have refused."""
 
 
-async def prepare_request(route: Route, arguments: Any) -> Request:
+async def prepare_request(route: Route, arguments: Any, caller: Caller) -> Request:
     """Touches no network. Raises Business or Unsendable."""
     if route.request_rules:
         judge(route.request_rules, input=arguments)
     definition = route.definition
     job = Job(route.operation, definition.content_type, arguments)
-    if _is_finished_body(route, arguments):
-        job.body = arguments[FINISHED_BODY]
+    if route.is_delivery:
+        job.body = route.contract.finished_body_in(arguments)
+    if route.transformer:
+        job = await reshape(route.transformer, job)
     connection = route.link.connection
+    if route.traits.needs_context:
+        tool = definition.tool_name or definition.code
+        job.context = CallContext(connection.application.code, tool, caller.identity)
     return connection.connector.prepare(job, connection.url, route.link.settings)
 
 
@@ -38,7 +44,7 @@ def judge(business_rules: list[rules.BusinessErrorRule], **context: Any) -> None
         raise Business(refusal)
 
 
-def preview(definition: Definition, arguments: Any) -> Request:
+def preview(definition: Definition, arguments: Any, caller: Caller = TERMINAL_CALLER) -> Request:
     """What would be sent, for a Definition that need not be saved. It holds no secret.
 
     Raises InvalidArguments, Business or Unsendable.
@@ -46,12 +52,4 @@ def preview(definition: Definition, arguments: Any) -> Request:
     route = Route(definition, Link(definition.connection), [])
     definition.known_destinations = None
     checked = route.contract.check(arguments)
-    return async_to_sync(prepare_request)(route, checked)
-
-
-def _is_finished_body(route: Route, arguments: Any) -> bool:
-    """Judged by the input, since the contract may have changed while the message waited."""
-    if not (isinstance(arguments, dict) and len(arguments) == 1 and FINISHED_BODY in arguments):
-        return False
-    declared = FINISHED_BODY in route.contract.properties and not route.contract.body_type
-    return route.is_delivery and not declared and isinstance(arguments[FINISHED_BODY], str)
+    return async_to_sync(prepare_request)(route, checked, caller)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from integrations.catalogue import Catalogue, Link, Route
+from integrations.connectors import mcp_content
 from integrations.connectors.base import Connector, Request
 from integrations.connectors.failures import (
     Business,
@@ -88,7 +89,10 @@ class Sending:
     async def _try(self, link: Link, prepared: dict[str, Any]) -> Failure | None:
         sent = False
         try:
-            self.request = prepared.get("request") or await prepare_request(self.route, self.arguments)
+            caller = self.catalogue.caller_of(self.row.caller, self.row.caller_name)
+            self.request = prepared.get("request") or await prepare_request(
+                self.route, self.arguments, caller
+            )
             if stamp(time.time()) >= (self.row.deadline or ""):
                 raise Offline("The hub stalled past this attempt's deadline, so it sent nothing.")
             with link as connector:
@@ -130,7 +134,8 @@ class Sending:
         change, kept = Change(settled=row), reply
         if failure is None and route.destinations and reply:
             try:
-                change.new = await admission.forward(self.catalogue, route, row, reply["body"], now)
+                content = mcp_content.data_of(reply["body"]) if route.traits.mcp_content else reply["body"]
+                change.new = await admission.forward(self.catalogue, route, row, content, now)
             except Unsendable as error:
                 failure = error
         if failure is None:

@@ -18,7 +18,7 @@ from integrations.catalogue import Catalogue, Route
 from integrations.connectors.failures import Unsendable
 from integrations.contracts import IDEMPOTENCY_KEY, InvalidArguments
 from integrations.database import Unavailable
-from integrations.models import Message
+from integrations.models import Message, Origin
 from integrations.pipeline import admission, guards, receipts, states
 from integrations.pipeline.changes import Change
 from integrations.pipeline.receipts import Receipt
@@ -26,6 +26,7 @@ from integrations.pipeline.refusals import Refused
 from integrations.pipeline.rows import Row, stamp
 from integrations.pipeline.sending import Sending
 from integrations.pipeline.usage import Use
+from integrations.transformers import for_producer
 
 if TYPE_CHECKING:
     from integrations.pipeline.hub import Hub
@@ -65,6 +66,11 @@ async def submit(hub: "Hub", call: Call) -> Receipt:
 
 async def _submit(hub: "Hub", call: Call) -> Receipt:
     route = call.route
+    if call.origin in (Origin.REST, Origin.SOAP) and (transformer := route.producer_transformer(call.caller)):
+        try:
+            call.arguments = await for_producer(transformer, call.arguments, route.contract)
+        except InvalidArguments as error:
+            raise Refused("invalid_arguments", f"Nothing was stored or sent. {error}") from None
     try:
         if call.tool:
             per_minute = route.definition.tool_limit_per_minute or 1

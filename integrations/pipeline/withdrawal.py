@@ -25,11 +25,11 @@ def why_withdrawn(catalogue: Catalogue, route: Route, link: Link, row: Row) -> s
         return "expired"
     if link.connection.writes_frozen and route.writes_to_connection:
         return "writes_frozen"
-    if not route.is_equipment_write:
+    if not (route.is_equipment_write or route.traits.needs_context):  # which may act in its caller's name
         return None
     if row.caller.startswith("credential:") and row.caller not in catalogue.caller_ids:
         return "credential_revoked"
-    if row.tool and not _tool_is_on(catalogue, route, row):
+    if row.tool and route.is_equipment_write and not _tool_is_on(catalogue, route, row):
         return "tool_switched_off"
     return None
 

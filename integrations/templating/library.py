@@ -92,7 +92,7 @@ def _round(value: Any, precision: int = 0, method: str = "common") -> Decimal:
     if method not in _ROUNDING:
         raise ValueError(f"the ways to round are {', '.join(_ROUNDING)}")
     rounded = Decimal(number(value)).quantize(Decimal(1).scaleb(-precision), _ROUNDING[method])
-    return number(rounded.quantize(1) if precision < 0 else rounded)
+    return number(rounded + 0)  # the sum has no exponent, and is never -0
 
 
 def _converter(kind: Callable[[Any], Any]) -> Callable[..., Any]:
@@ -112,6 +112,13 @@ def _converter(kind: Callable[[Any], Any]) -> Callable[..., Any]:
 class _Namespace(Namespace):
     def __repr__(self) -> str:
         return "namespace"  # Jinja's would write out, unmetered, all that it holds
+
+
+def _as_list(value: Any) -> list[Any]:
+    """For an XML element that may occur once, many times or not at all."""
+    if isinstance(value, Undefined) or value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def _range(*bounds: int) -> list[int]:
@@ -141,7 +148,19 @@ def _short(pattern: str) -> str:
 
 
 _FOR_LISTS = (
-    *("dictsort", "groupby", "list", "map", "max", "min", "reject", "rejectattr", "reverse", "select"),
+    *(
+        "dictsort",
+        "groupby",
+        "items",
+        "list",
+        "map",
+        "max",
+        "min",
+        "reject",
+        "rejectattr",
+        "reverse",
+        "select",
+    ),
     *("selectattr", "sort", "unique"),
 )
 _FOR_TEXT: dict[str, Callable[..., Any]] = {
@@ -152,9 +171,10 @@ _FOR_TEXT: dict[str, Callable[..., Any]] = {
 }
 _filters: dict[str, Callable[..., Any]] = {
     **{name: _on_lists(DEFAULT_FILTERS[name]) for name in _FOR_LISTS},
-    **{name: DEFAULT_FILTERS[name] for name in ("count", "first", "items", "last", "length")},
+    **{name: DEFAULT_FILTERS[name] for name in ("count", "first", "last", "length")},
     **_FOR_TEXT,
     "abs": lambda value: abs(number(value)),
+    "as_list": _as_list,
     "bool": bool,
     "date": _date,
     "decimal": _converter(Decimal),

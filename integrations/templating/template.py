@@ -44,6 +44,7 @@ class Template:
         if media.family(self.content_type) != "text":
             body = body.strip()  # an XML declaration must come first; a form's last value would gain a line
         try:
+            body.encode()
             media.check_body(body, self.content_type)
         except ValueError as error:
             raise ValueError(f"its output is not {self.content_type}: {error}") from None

@@ -114,7 +114,7 @@ def calculate(left: Any, sign: str, right: Any) -> Any:
     if isinstance(left, str) or isinstance(right, str):
         raise ValueError(f"{sign} needs numbers: read text as one with `| decimal`, or join text with ~")
     spend()
-    return checked_number(_calculate(number(left), sign, number(right)))
+    return checked_number(_calculate(number(left), sign, number(right)) + 0)  # so 5 * 1e3 is 5000, not 5E+3
 
 
 def _calculate(left: Any, sign: str, right: Any) -> Any:
@@ -123,7 +123,7 @@ def _calculate(left: Any, sign: str, right: Any) -> Any:
     if sign == "/":
         quotient = Decimal(left) / right
         ends = len(quotient.as_tuple().digits) < MAX_DIGITS
-        return _without_exponent(quotient if ends else _ROUNDED.plus(quotient))
+        return quotient if ends else _ROUNDED.plus(quotient)
     if sign == "**":
         if abs(right) > MAX_DIGITS:
             raise ValueError(f"an exponent is at most {MAX_DIGITS}")
@@ -132,10 +132,6 @@ def _calculate(left: Any, sign: str, right: Any) -> Any:
     if sign in ("//", "%") and isinstance(result, Decimal) and (left < 0) != (right < 0) and left % right:
         return result - 1 if sign == "//" else result + right  # Decimal truncates, where int floors
     return result
-
-
-def _without_exponent(value: Decimal) -> Decimal:
-    return value.quantize(1) if value == value.to_integral_value() else value
 
 
 def compare(left: Any, how: str, right: Any) -> bool:

@@ -2,25 +2,43 @@
 
 from dataclasses import replace
 from typing import Any
+from urllib.parse import parse_qs
 
-from integrations import exact_json, media
+from integrations import exact_json, media, xml_data
 from integrations.connectors.base import Job
 from integrations.connectors.failures import Unsendable
 from integrations.contracts import FINISHED_BODY, Contract, InvalidArguments
 from integrations.transformers.kinds import Body, Transformer, TransformerError
 
 
-def read_body(body: str, content_type: str) -> Any:
-    """A finished body as a Transformer sees it: JSON, XML and forms as data, all else as text."""
-    from integrations.connectors import http_bodies
+def read_body(body: Any, content_type: str) -> Any:
+    """A body as a Transformer sees it: JSON, XML and forms as data, all else as text. Raises ValueError."""
+    match media.family(content_type):
+        case "json":
+            return exact_json.loads(body)
+        case "xml":
+            root = media.parse_xml(body)
+            return {xml_data.local_name(root.tag): xml_data.to_data(root)}
+        case "form" if body.lstrip().startswith(("{", "[")):  # as curl labels JSON unless told otherwise
+            return exact_json.loads(body)
+        case "form":
+            fields = parse_qs(body.strip(), keep_blank_values=True, strict_parsing=True, errors="strict")
+            return {name: values if len(values) > 1 else values[0] for name, values in fields.items()}
+    return body
 
-    return http_bodies.read(body.encode(), content_type.partition(";")[0]) if body else body
+
+def seen_as_input(arguments: Any, body: str | None, content_type: str) -> Any:
+    try:
+        return arguments if body is None else read_body(body, content_type)
+    except ValueError as error:
+        raise TransformerError(f"The body is not {content_type}: {error}.") from None
 
 
 async def for_producer(transformer: Transformer, sent: Any, contract: Contract) -> Any:
     """What a producer sent, as arguments for the contract to check. Raises InvalidArguments."""
     try:
-        result = await transformer.apply(sent)
+        body = contract.finished_body_in(sent) if contract.body_type else None
+        result = await transformer.apply(seen_as_input(sent, body, contract.body_type or ""))
     except TransformerError as error:
         raise InvalidArguments([f"The producer's Transformer refused it. {error}"]) from None
     if not contract.body_type:
@@ -35,8 +53,8 @@ async def reshape(transformer: Transformer, job: Job) -> Job:
 
     Raises Unsendable.
     """
-    given = job.arguments if job.body is None else read_body(job.body, job.content_type)
     try:
+        given = seen_as_input(job.arguments, job.body, job.content_type)
         result = await transformer.apply(given)
     except TransformerError as error:
         raise Unsendable(str(error)) from None

@@ -10,7 +10,7 @@ from integrations.access.callers import Caller
 from integrations.catalogue import Catalogue, Route
 from integrations.contracts import IDEMPOTENCY_KEY
 from integrations.models import Definition
-from mcp_server.integration import status_tool
+from mcp_server.integration import own_content, status_tool
 
 _KEY_PROPERTY = {
     "type": "string",
@@ -28,6 +28,7 @@ def tool_entry(definition: Definition) -> dict[str, Any]:
         "name": definition.tool_name,
         "description": definition.tool_description,
         "inputSchema": schema,
+        **own_content.listed_fields(definition),
         "annotations": {
             "readOnlyHint": read_only,
             "destructiveHint": not read_only,

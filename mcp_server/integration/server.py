@@ -4,7 +4,7 @@ from typing import Any
 
 from integrations import exact_json
 from integrations.access.callers import Caller
-from integrations.catalogue import Catalogue
+from integrations.catalogue import Catalogue, Route
 from integrations.contracts import IDEMPOTENCY_KEY
 from integrations.database import Unavailable
 from integrations.models import Application
@@ -14,7 +14,7 @@ from integrations.pipeline import runtime
 from integrations.pipeline.hub import Hub
 from integrations.pipeline.refusals import Refused
 from integrations.pipeline.submit import Call, submit
-from mcp_server.integration import listing, status_tool
+from mcp_server.integration import listing, own_content, status_tool
 from mcp_server.protocol.envelope import RpcRequest
 from mcp_server.protocol.errors import INVALID_PARAMS, RpcError
 from mcp_server.protocol.revisions import MODERN
@@ -52,6 +52,7 @@ class IntegrationServer(Server):
     async def call_tool(self, request: RpcRequest) -> Result:
         name, arguments = request.text("name"), request.object("arguments")
         catalogue, scanner = self.catalogue, self.catalogue.agent_scanner
+        route = None
         try:
             if name == STATUS_TOOL:
                 self.summary += f" tool={name}"
@@ -69,18 +70,22 @@ class IntegrationServer(Server):
                 self.hub, Call(catalogue, route, self.caller, self.origin, arguments, name, key)
             )
         except Refused as refusal:
-            return self._refusal(refusal)
+            return self._refusal(refusal, route)
         except Unavailable as error:
-            return self._refusal(Refused("unavailable", str(error)))
+            return self._refusal(Refused("unavailable", str(error)), route)
         self.summary += f" message={receipt.row.uid} status={receipt.row.status}"
-        return tool_result(receipt.fields(), scanner, receipt.row.status in _ERRORS)
+        is_error = receipt.row.status in _ERRORS
+        if route.traits.mcp_content:
+            return own_content.result(receipt, scanner, request.version, is_error)
+        return tool_result(receipt.fields(), scanner, is_error)
 
-    def _refusal(self, refusal: Refused) -> Result:
+    def _refusal(self, refusal: Refused, route: Route | None) -> Result:
         self.summary += f" refused={refusal.code}"
         fields: dict[str, Any] = {"error": refusal.code, "message": refusal.message}
         if refusal.retry_after:
             fields["retry_after_seconds"] = refusal.retry_after
-        return tool_result(fields, self.catalogue.agent_scanner, is_error=True)
+        result = tool_result(fields, self.catalogue.agent_scanner, is_error=True)
+        return own_content.within_schema(result, route.definition) if route else result
 
     methods = {"tools/list": list_tools, "tools/call": call_tool}
 

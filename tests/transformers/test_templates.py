@@ -88,6 +88,7 @@ def test_the_usual_way_to_write_a_comma_between_items_works():
         "{% for each in input.order.id %}{% endfor %}",
         "{{ input.order.id == 5 }}",
         "{{ [input.order.id] }}",
+        "{{ input.order.id.items() }}",
         "{{ input.order.id | map('upper') }}",
     ],
 )
