@@ -84,3 +84,7 @@ def test_long_content_is_cut_on_screen_and_whole_in_its_download(admin_client, d
     shown = message(delivery, content={"corpo": body})
     assert "THE_END" not in page_of(admin_client, shown).text
     assert page_of(admin_client, shown, "content/input").text == body
+
+
+def test_characters_that_reorder_text_are_shown_and_not_obeyed(admin_client, delivery):
+    assert "\\u202e052" in page_of(admin_client, message(delivery, content={"celsius": "\u202e052"})).text

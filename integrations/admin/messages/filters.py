@@ -50,7 +50,7 @@ class MessageFilters(ListFilters):
         self.definitions = scope.visible(Definition.objects.all(), user, VIEW)
         codes = scope.visible(Application.objects.all(), user, VIEW).values_list("code", flat=True)
         fields: Any = self.fields
-        fields["q"].widget.attrs["placeholder"] = _("Id, or a value such as an order number")
+        fields["q"].widget.attrs["placeholder"] = _("Id, order number, any value")
         fields["application"].choices = [("", _("All")), *((code, code) for code in codes)]
         fields["definition"].widget.choices = [("", _("All")), *self._definition_choices()]
 

@@ -1,8 +1,11 @@
 """Messages and their content, made ready for a template."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.db.models.functions import Substr
@@ -16,6 +19,7 @@ from integrations.models.message import unseal
 SEE_ENCRYPTED = "integrations.view_encrypted_content"
 PREVIEW_CHARACTERS = 200
 SHOWN_CHARACTERS = 100_000  # more would stall the browser; the whole is a download
+_REORDERS_TEXT = re.compile("[\u202a-\u202e\u2066-\u2069]")  # would show an approver 052 as 250
 
 
 @dataclass
@@ -49,7 +53,8 @@ def content(sealed: str, message: Message, part: str) -> Content | None:
     if part == "prepared" and "place" in value:  # an approved request is kept with where it goes
         value = {"connection": value["place"]["url"], **value["request"]}
     text = readable(value)
-    return Content(part, text[:SHOWN_CHARACTERS], len(text) > SHOWN_CHARACTERS)
+    shown = _REORDERS_TEXT.sub(lambda found: f"\\u{ord(found[0]):04x}", text[:SHOWN_CHARACTERS])
+    return Content(part, shown, len(text) > SHOWN_CHARACTERS)
 
 
 def readable(value: Any) -> str:
@@ -58,5 +63,7 @@ def readable(value: Any) -> str:
         return str(value[FINISHED_BODY])
     if isinstance(value, dict) and isinstance(body := value.get("body"), str) and body:
         rest = {key: each for key, each in value.items() if key != "body"}
+        with suppress(msgspec.DecodeError, RecursionError):
+            body = msgspec.json.format(body)  # JSON text gets its line breaks; no digit or key changes
         return f"{exact_json.pretty(rest)}\n\n{body}" if rest else body
     return exact_json.pretty(value)
