@@ -149,6 +149,26 @@ def test_soap_12_is_answered_in_soap_12(hub, link):
     assert SOAP_12 in done.text and "soap:Sender" in refused.text
 
 
+def test_a_producers_transformer_runs_first(hub, link, destination):
+    erp = factories.interface("ERP").application
+    mapping = {"mapping": {"order": "'ERP-' ~ input.number"}}
+    factories.delivery(link, webservice=True, mode="sync", producer_transformers={str(erp.pk): mapping})
+    key = factories.api_key(producer=erp)
+    assert post(hub, key, "<CREATE_ORDER><number>01</number></CREATE_ORDER>").status == 200
+    assert destination.received[0].json == {"order": "ERP-01"}
+
+    factories.delivery(
+        link,
+        "NOTE",
+        webservice=True,
+        mode="sync",
+        parameters=None,
+        producer_transformers={str(erp.pk): mapping},
+    )
+    assert post(hub, key, '<NOTE><corpo>{"number": 2}</corpo></NOTE>').status == 200
+    assert destination.received[1].json == {"order": "ERP-2"}
+
+
 def test_a_collector_cannot_have_the_switch(db):
     with pytest.raises(ValidationError, match="A Collector does not have this"):
         factories.collector(factories.connection(), webservice=True)

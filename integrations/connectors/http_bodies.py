@@ -10,7 +10,6 @@ from urllib.parse import parse_qs, quote
 from lxml import etree
 
 from integrations import exact_json, media, xml_data
-from integrations.connectors.base import Job
 from integrations.connectors.failures import Unsendable
 from integrations.connectors.http_options import Operation, Placement
 from integrations.xml_data import as_text
@@ -107,14 +106,3 @@ def read(body: bytes, content_type: str, reply_format: str = "auto", xml_lists: 
         return body.decode(encoding or "utf-8", "replace")
     except (ValueError, LookupError):
         return body.decode("utf-8", "replace")
-
-
-def arguments_of(job: Job) -> dict[str, Any]:
-    """The call's arguments, or the object that a finished JSON body holds."""
-    try:
-        arguments = job.arguments if job.body is None else exact_json.loads(job.body)
-    except exact_json.InvalidJson as error:
-        raise Unsendable(f"The body must be a JSON object of named values: {error}.") from None
-    if not isinstance(arguments, dict):
-        raise Unsendable("The input must be an object of named values.")
-    return arguments

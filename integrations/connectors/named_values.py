@@ -33,3 +33,9 @@ def check_given(names: Iterable[str], always_given: set[str] | None, otherwise: 
     for name in names:
         if name not in always_given:
             raise ValueError(f"{name} must be a parameter that is required or has a default, or {otherwise}.")
+
+
+def object_of(job: Job) -> dict[str, Any]:
+    if not isinstance(given := input_of(job), dict):
+        raise Unsendable("The input must be an object of named values.")
+    return given

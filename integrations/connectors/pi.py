@@ -10,6 +10,7 @@ from integrations.connectors.failures import Permanent, Reply, Temporary, Unknow
 from integrations.connectors.http_base import TEMPORARY_STATUSES, WebConnector, failure_of, unreadable
 from integrations.connectors.http_bodies import escape
 from integrations.connectors.http_request import join
+from integrations.connectors.named_values import object_of
 from integrations.connectors.pi_options import PiSettings, Read, Write
 
 # PI's defence against cross-site requests refuses a write that lacks X-Requested-With.
@@ -44,7 +45,7 @@ class PiConnector(WebConnector):
     @classmethod
     def prepare(cls, job: Job, url: str, settings: PiSettings) -> Request:
         make: Any = pi_options.writing if isinstance(job.operation, Write) else pi_options.reading
-        return make(job.operation, http_bodies.arguments_of(job), settings.server)
+        return make(job.operation, object_of(job), settings.server)
 
     async def send(self, request: Request, message_id: str) -> Reply:
         deadline = self.deadline()

@@ -10,9 +10,9 @@ from pydantic import Field
 from integrations.connectors import sap_values, soap_envelope
 from integrations.connectors.base import Job, Options, Request, Traits
 from integrations.connectors.failures import Business, Failure, Offline, Permanent, Reply, Temporary, Unknown
-from integrations.connectors.http_bodies import arguments_of
 from integrations.connectors.http_options import Text
 from integrations.connectors.http_request import join
+from integrations.connectors.named_values import object_of
 from integrations.connectors.soap import SoapConnector, WsdlSettings
 from integrations.connectors.soap_values import fields_of
 from integrations.connectors.soap_wsdl import Call, Service
@@ -94,7 +94,7 @@ class SapConnector(SoapConnector):
         return {
             "url": cls.located(url, settings),
             "function": job.operation.function,
-            "arguments": arguments_of(job),
+            "arguments": object_of(job),
             "commit": getattr(job.operation, "commit", False),
         }
 

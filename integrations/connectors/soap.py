@@ -20,8 +20,8 @@ from integrations.connectors.http_base import (
     failure_of,
     unreadable,
 )
-from integrations.connectors.http_bodies import arguments_of
 from integrations.connectors.http_request import join
+from integrations.connectors.named_values import object_of
 from integrations.connectors.outbound_http import HttpClient, absolute
 from integrations.connectors.outbound_link import Response
 from integrations.connectors.soap_wsdl import Call, Service
@@ -119,7 +119,7 @@ class SoapConnector(WebConnector):
             except ValueError as error:
                 raise Unsendable(f"The body is not XML: {error}.") from None
             return request | {"body": job.body}
-        return request | {"arguments": arguments_of(job), "headers": job.operation.headers}
+        return request | {"arguments": object_of(job), "headers": job.operation.headers}
 
     async def send(self, request: Request, message_id: str) -> Reply:
         deadline = self.deadline()

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.conf import settings
 from lxml import etree
 
@@ -9,7 +11,8 @@ from integrations.api.webservice.shapes import Shape, code_of
 from integrations.catalogue import Route
 from integrations.connectors import soap_envelope
 from integrations.connectors.soap_envelope import SOAP_11, SOAP_12
-from integrations.contracts import IDEMPOTENCY_KEY
+from integrations.contracts import FINISHED_BODY, IDEMPOTENCY_KEY
+from integrations.transformers.steps import read_body
 
 # HTTP clients act on these statuses, so they are kept; any other Fault has SOAP's own.
 _KEPT_STATUSES = (401, 403, 405, 429, 503)
@@ -59,6 +62,8 @@ class WebServiceView(ProducerView):
         arguments = _shape(route).read(xml_data.to_data(element))
         key = arguments.pop(IDEMPOTENCY_KEY, None) if isinstance(arguments, dict) else None
         key = key or request.headers.get("idempotency-key")
+        if route.contract.body_type and route.producer_transformer(self.caller):
+            arguments = _unwrapped(arguments, route.contract.body_type)
         receipt = await self.hand_over(request, route, "soap", arguments, key)
         return answers.of_receipt(receipt, operation, self.version)
 
@@ -75,6 +80,12 @@ class WebServiceView(ProducerView):
         except (ValueError, LookupError) as error:
             raise ApiError(400, "invalid_body", f"The request cannot be read: {error}.") from None
         return operations[0]
+
+
+def _unwrapped(arguments: Any, content_type: str) -> Any:
+    """A producer's Transformer reads the finished body itself, as it does over REST."""
+    body = arguments.get(FINISHED_BODY) if isinstance(arguments, dict) else None
+    return read_body(body, content_type) if isinstance(body, str) else arguments
 
 
 def _shape(route: Route) -> Shape:
