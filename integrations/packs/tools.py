@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.utils.translation import gettext as _
 
 from audit.log import Actor
@@ -32,6 +33,8 @@ class ToolGuard:
             forwarders = self._forwarders.get(row.pk, []) if isinstance(row, Definition) else []
             for tool in (row, *forwarders):
                 if tool.exposed and (stored := type(tool).objects.filter(pk=tool.pk, exposed=True).first()):
+                    if not may_see(self.actor, stored):
+                        raise PermissionDenied(_("Your Role cannot switch off a tool of another Interface."))
                     stored.exposed = False
                     editing.save(self.actor, stored, permission=editing.SWITCH_TOOLS)
                     self.switched_off.append(stored)
