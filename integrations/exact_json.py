@@ -1,4 +1,4 @@
-"""JSON that keeps every digit: fractions are Decimals, and integers have any size."""
+"""JSON that keeps every digit: fractions are Decimals, and integers have up to 4,300 digits."""
 
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -55,14 +55,14 @@ def load_stored(text: str | bytes) -> Any:
 
 def loads(text: str | bytes) -> Any:
     """For JSON from outside."""
-    data = text.encode() if isinstance(text, str) else text
     try:
+        data = text.encode() if isinstance(text, str) else text
         value = _decode(data.removeprefix(b"\xef\xbb\xbf"))
     except RecursionError:
         raise TooDeep from None
     except InvalidOperation:
         raise InvalidJson(f"a number has an exponent past {MAX_EXPONENT}") from None
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, UnicodeError) as error:
         raise InvalidJson(str(error)) from None
     if data.count(b"[") + data.count(b"{") > MAX_DEPTH:
         check_depth(value)

@@ -13,8 +13,13 @@ from integrations.contracts.navigation import Schema, flatten, schema_at
 from integrations.contracts.wording import describe
 
 MAX_PROBLEMS = 50
+_MORE = "There may be more problems."
 _SHOWN_CHARACTERS = 60
-_SELF_EXPLANATORY = {"type", "enum", "format", "custom", "minimum", "maximum", "minLength", "maxLength"}
+_FULL_REPORT_BYTES = 100_000  # the library builds every error at once, and a long list can hold millions
+_SELF_EXPLANATORY = {
+    *("type", "enum", "format", "minimum", "maximum", "formatMinimum", "formatMaximum"),
+    *("minLength", "maxLength", "minItems", "maxItems"),
+}
 
 
 class _NotBefore:
@@ -25,7 +30,7 @@ class _NotBefore:
         return moment < self.bound
 
     def validate(self, value: Any) -> None:
-        if self.out_of_range(datetime.fromisoformat(value.upper())):
+        if isinstance(value, str) and self.out_of_range(datetime.fromisoformat(value.upper())):
             raise ValueError("out of range")
 
 
@@ -55,8 +60,21 @@ class Checker:
         """What is wrong with the value just as it is."""
         if self._validator.is_valid(value):
             return []
+        if len(exact_json.encode(value)) > _FULL_REPORT_BYTES:
+            return [*self._first_problem(value, name), _MORE]
         found = (text for error in self._validator.iter_errors(value) for text in self._word(error, name))
-        return list(dict.fromkeys(islice(found, MAX_PROBLEMS)))
+        return [*dict.fromkeys(islice(found, MAX_PROBLEMS)), *([_MORE] if any(found) else [])]
+
+    def _first_problem(self, value: Any, name: str) -> Iterator[str]:
+        try:
+            self._validator.validate(value)
+        except jsonschema_rs.ValidationError as error:
+            yield from self._word(error, name)
+
+    def misfit_defaults(self) -> list[str]:
+        """The arguments whose own default breaks the schema."""
+        errors = self._validator.iter_errors(convert({}, self.schema, self.schema))
+        return sorted({str(error.instance_path[0]) for error in errors if error.instance_path})
 
     def _word(self, error: jsonschema_rs.ValidationError, name: str) -> Iterator[str]:
         path = error.instance_path

@@ -5,7 +5,7 @@ import jsonschema_rs
 
 from integrations import exact_json, media
 from integrations.contracts.checking import Checker
-from integrations.contracts.navigation import Schema, flatten
+from integrations.contracts.navigation import Schema, flatten, types_of
 from integrations.contracts.parameters import object_schema, parse_parameters
 from integrations.contracts.portable import PROPERTY_NAME, portable
 
@@ -46,11 +46,13 @@ class Contract:
         if not isinstance(schema, dict):
             raise ValueError("A JSON Schema must be an object.")
         try:
-            Checker(schema)
+            misfits = Checker(schema).misfit_defaults()
         except (jsonschema_rs.ValidationError, jsonschema_rs.ReferencingError) as error:
             raise ValueError(f"This is not a usable JSON Schema: {error.message}") from None
+        if misfits:
+            raise ValueError(f"The default of {', '.join(misfits)} does not fit its own schema.")
         root = flatten(schema, schema)
-        if root.get("type", "object") != "object":
+        if types_of(root) not in ([], ["object"]):
             raise ValueError("The schema's root must have the type object.")
         for name in root.get("properties", {}):
             if not PROPERTY_NAME.fullmatch(name):

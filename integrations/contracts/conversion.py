@@ -1,5 +1,6 @@
 """Models send "5", "true" and "[1,2]" for typed values. Converts where nothing is lost."""
 
+from copy import deepcopy
 from decimal import Decimal
 from typing import Any
 
@@ -26,14 +27,14 @@ def convert(value: Any, schema: Any, root: Schema, depth: int = 0) -> Any:
             return value
         value = _parsed(value, types)
     kind = type(value)
-    if kind is dict and "properties" in schema:
+    if kind is dict and ("properties" in schema or "additionalProperties" in schema):
         return _convert_object(value, schema, root, depth)
-    if kind is list and "items" in schema:
+    if kind is list and "items" in schema and "prefixItems" not in schema:
         items = flatten(schema["items"], root)
         return [convert(item, items, root, depth + 1) for item in value]
     if (kind is int or kind is Decimal) and "number" not in types:
-        if "integer" in types:
-            return int(value) if value == int(value) else value
+        if "integer" in types and (kind is int or value == value.to_integral_value()):
+            return int(value)
         if "string" in types:
             return exact_json.dumps(value)
     return value
@@ -48,16 +49,17 @@ def _parsed(text: str, types: list[str]) -> Any:
 
 
 def _convert_object(given: dict[str, Any], schema: Schema, root: Schema, depth: int) -> dict[str, Any]:
-    properties = schema["properties"]
+    properties = schema.get("properties", {})
     converted = {}
     for name, value in given.items():
         if name not in properties:
-            converted[name] = value
+            others = None if "patternProperties" in schema else schema.get("additionalProperties")
+            converted[name] = convert(value, others, root, depth + 1) if others else value
         elif value is not None:
             converted[name] = convert(value, properties[name], root, depth + 1)
         elif name in schema.get("required", ()):  # null for an optional argument means absent
             converted[name] = None
     for name, declared in properties.items():
         if name not in converted and (default := flatten(declared, root).get("default")) is not None:
-            converted[name] = default
+            converted[name] = deepcopy(default) if type(default) in (dict, list) else default
     return converted

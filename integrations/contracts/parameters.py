@@ -17,7 +17,7 @@ _SCHEMAS: dict[str, dict[str, str]] = {
     "date-time": {"type": "string", "format": "date-time"},
     "list": {"type": "array"},
 }
-_RANGE_KEYWORDS = {
+RANGE_KEYWORDS = {
     **dict.fromkeys(("integer", "number", "decimal"), ("minimum", "maximum")),
     **dict.fromkeys(("date", "date-time"), ("formatMinimum", "formatMaximum")),
     "string": ("minLength", "maxLength"),
@@ -48,7 +48,7 @@ class Shape(BaseModel):
     items: "Shape | None" = None
     fields: Parameters | None = None  # an object without them is open to any keys
 
-    @field_validator("items", mode="before")
+    @field_validator("items", mode="before", json_schema_input_type="Type | Shape | None")
     @classmethod
     def _type_name_is_enough(cls, items: Any) -> Any:
         return {"type": items} if isinstance(items, str) else items
@@ -70,13 +70,13 @@ class Shape(BaseModel):
     def _settle_range(self) -> None:
         if self.min is None and self.max is None:
             return
-        if self.type not in _RANGE_KEYWORDS:
+        if self.type not in RANGE_KEYWORDS:
             raise ValueError(f"`min` and `max` do not suit the type {self.type}.")
         is_length = self.type in ("string", "list")
         bound: dict[str, Any] = {"type": "integer", "minimum": 0} if is_length else self._bare_schema()
         if self.min is not None:
             self.min = _fitted(self.min, bound, "min")
-            bound["minimum" if is_length else _RANGE_KEYWORDS[self.type][0]] = self.min
+            bound["minimum" if is_length else RANGE_KEYWORDS[self.type][0]] = self.min
         if self.max is not None:
             self.max = _fitted(self.max, bound, "max")
 
@@ -87,7 +87,7 @@ class Shape(BaseModel):
         schema = self._bare_schema() if self.fields is None else object_schema(self.fields)
         if self.description:
             schema["description"] = self.description
-        for keyword, bound in zip(_RANGE_KEYWORDS.get(self.type, ()), (self.min, self.max), strict=False):
+        for keyword, bound in zip(RANGE_KEYWORDS.get(self.type, ()), (self.min, self.max), strict=False):
             if bound is not None:
                 schema[keyword] = bound
         if self.values is not None:

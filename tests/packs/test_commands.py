@@ -87,7 +87,9 @@ def test_an_equipment_write_asks_first(run, agree):
 
 @pytest.mark.parametrize("command", ["create_api_key", "create_inbound_credential"])
 def test_a_new_credential_prints_its_secret_alone_and_only_reads(run, command):
-    printed = run(command, "line", "--interface", "MES/ORDERS", "--interface", "ERP/STOCK", "--producer", "ERP")
+    printed = run(
+        command, "line", "--interface", "MES/ORDERS", "--interface", "ERP/STOCK", "--producer", "ERP"
+    )
     credential = Credential.objects.get(digest=vault.digest(printed.removesuffix("\n")))
     assert (credential.access, credential.interfaces.count(), credential.producer.code) == ("read", 2, "ERP")
     with pytest.raises(CommandError, match="already exists"):
@@ -113,4 +115,7 @@ def test_set_secret_needs_a_host_and_keeps_it_for_the_next_secret(run):
     run("set_secret", "mes-login", stdin=" second \r\n")
     with pytest.raises(CommandError, match="empty"):
         run("set_secret", "mes-login")
-    assert OutboundCredential.objects.values_list("secret", "hosts").get() == (" second ", ["mes.example.com"])
+    assert OutboundCredential.objects.values_list("secret", "hosts").get() == (
+        " second ",
+        ["mes.example.com"],
+    )

@@ -88,7 +88,13 @@ def test_a_definition_and_its_connection_changing_together_leave_it_off():
 
 
 def test_switching_off_needs_its_permission_and_names_no_tool_out_of_scope():
-    permissions = ["view_application", "view_interface", "view_connection", "change_delivery", "view_delivery"]
+    permissions = [
+        "view_application",
+        "view_interface",
+        "view_connection",
+        "change_delivery",
+        "view_delivery",
+    ]
     ana = Actor(factories.user("ana", permissions, [factories.interface("MES", "ORDERS")]), "admin")
     pack = export_pack(ana).replace("/notes", "/scrap")
     with pytest.raises(ToolsWouldChange) as refusal:

@@ -29,7 +29,11 @@ def test_every_model_field_is_in_the_format_or_deliberately_left_out(section):
 
 
 def test_every_configuration_model_has_a_section_or_is_deliberately_left_out():
-    configuration = {model for model in apps.get_models() if hasattr(model, "history")}
+    configuration = {
+        model
+        for model in apps.get_models()
+        if "history" in vars(model) and not model.__name__.startswith("Historical")
+    }
     packed = {section.model._meta.concrete_model for section in sections()}
     assert {model._meta.concrete_model.__name__ for model in configuration} - NOT_IN_PACKS == {
         model.__name__ for model in packed

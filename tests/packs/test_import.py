@@ -43,7 +43,9 @@ def test_the_second_import_changes_nothing():
 
 
 def test_plain_data_gives_the_same_as_its_text():
-    assert import_pack(TERMINAL, PLANT, dry_run=True).diff == import_pack(TERMINAL, yaml.safe_load(PLANT)).diff
+    assert (
+        import_pack(TERMINAL, PLANT, dry_run=True).diff == import_pack(TERMINAL, yaml.safe_load(PLANT)).diff
+    )
 
 
 def test_data_that_is_not_plain_is_refused():
@@ -105,7 +107,7 @@ def test_an_error_gives_the_line_and_the_key(old, new, key, says):
 
 
 def test_every_problem_is_named_at_once_but_not_what_follows_from_one():
-    pack = plant_with("        kind: http", "        kind: pigeon").replace("/stock/{material}\"", '/s", x: 1')
+    pack = plant_with("        kind: http", "        kind: pigeon").replace('/stock/{material}"', '/s", x: 1')
     pack = pack.replace("forward_to: [MES/NOTE]", "active: true")
     assert [problem.key.rpartition(".")[2] for problem in problems(pack)] == ["x", "kind"]
 
@@ -141,7 +143,7 @@ def test_numbers_keep_every_digit():
     bounds = "min: 1234567891011.1213141, max: 7615917337495251231000"
     import_pack(TERMINAL, plant_with("integer, min: 1, max: 10000", f"decimal, {bounds}"))
     assert definition("CREATE_ORDER").parameters[1]["min"] == Decimal("1234567891011.1213141")
-    assert bounds in export_pack(TERMINAL)
+    assert all(bound in export_pack(TERMINAL) for bound in bounds.split(", "))
 
 
 def test_no_contract_and_an_empty_one_stay_apart():

@@ -42,7 +42,10 @@ def test_anchors_and_merges_are_read():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_as_windows_saves_it_reads_the_same(encoding):
-    assert read("name: Produção\r\ntext: |\r\n  a\r\n".encode(encoding)) == {"name": "Produção", "text": "a\n"}
+    assert read("name: Produção\r\ntext: |\r\n  a\r\n".encode(encoding)) == {
+        "name": "Produção",
+        "text": "a\n",
+    }
 
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40))
@@ -59,7 +62,7 @@ TOWER = "a0: &a0 x\n" + "".join(f"a{n}: &a{n} [*a{n - 1}]\n" for n in range(1, 7
         ("a: {{b}}", "in quotes"),
         ("a: &loop [*loop]", "anchor"),
         ("a: 1\nb: Produção".encode("cp1252"), "line 2: This is not UTF-8"),
-        ("[" * 100_000, "64 levels"),
+        ("[" * 100_000, "nest"),
         (TOWER, "64 levels"),
         (BOMB, "aliases expand"),
         (f"a: &a {'x' * 1_000_000}\nb: [{'*a, ' * 30}]", "aliases expand"),
