@@ -27,5 +27,5 @@ def _isolate_demo() -> None:
     """Runs before the settings load, so the demo cannot even open a real installation's database."""
     os.environ["CMS_DATA_DIR"] = str(data_dir() / "demo")
     os.environ["CMS_DEMO"] = "true"
-    for name in ("DATABASE_URL", "REDIS_URL"):
+    for name in ("DATABASE_URL", "REDIS_URL", "CMS_FILE_ROOTS"):
         os.environ.pop(name, None)

@@ -12,6 +12,7 @@ from django.conf import settings
 from django.core.management.base import CommandError
 
 from audit.log import TERMINAL
+from cms.demo.devices import create_stock_table, oven, tank
 from cms.demo.systems import mes_and_erp
 from integrations import editing
 from integrations.client_snippets import client_setup
@@ -23,7 +24,11 @@ KEY_NAME = "demo-agent"
 PACK = Path(__file__).with_name("plant.pack.yaml")
 
 # Each takes a port, or 0 for any, and yields the one it listens on. The Pack knows it by this name.
-SIMULATORS: dict[str, Callable[[int], AbstractContextManager[int]]] = {"web": mes_and_erp}
+SIMULATORS: dict[str, Callable[[int], AbstractContextManager[int]]] = {
+    "web": mes_and_erp,
+    "oven": oven,
+    "tank": tank,
+}
 
 
 @contextmanager
@@ -33,6 +38,7 @@ def running(url: str, administrator: str, new_password: str | None) -> Iterator[
         raise CommandError("Write the option in full: serve --demo.")
     memory = settings.CMS_DATA_DIR / "demo.json"
     known: dict[str, Any] = json.loads(memory.read_text()) if memory.exists() else {"ports": {}}
+    create_stock_table()
     with ExitStack() as stack:
         ports = {
             name: _start(stack, start, known["ports"].get(name, 0)) for name, start in SIMULATORS.items()

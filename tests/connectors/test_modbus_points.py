@@ -120,6 +120,20 @@ def test_a_point_needs_an_argument_or_a_fixed_value():
         ModbusConnector.prepare(Job(operation, "", {}), "", None)
 
 
+def test_an_argument_picks_among_the_declared_points():
+    operation = {"points": [point(), point(name="w", address=1)], "pick": "which"}
+
+    def names(**arguments):
+        return [
+            each["name"] for each in prepared(ModbusConnector, operation, arguments, collects=True)["read"]
+        ]
+
+    assert names(which="w") == ["w"]
+    assert names() == names(which=["w", "v"]) == ["v", "w"]
+    with pytest.raises(Unsendable, match="which: 5 is not one of v, w"):
+        names(which=5)
+
+
 def test_a_finished_body_gives_the_values():
     request = ModbusConnector.prepare(Job(Write(points=[point()]), "", {}, '{"v": 7}'), "", None)
     assert request["write"][0]["value"] == 7

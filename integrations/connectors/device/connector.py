@@ -2,12 +2,12 @@
 
 import asyncio
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from integrations.connectors.base import Connector, Endpoint, Job, Options, Request
-from integrations.connectors.device.safeguards import Input, Point, is_within_step, unmet
+from integrations.connectors.device.safeguards import Input, Named, Point, is_within_step, unmet
 from integrations.connectors.device.turns import Turns
 from integrations.connectors.device.values import shown
 from integrations.connectors.failures import (
@@ -32,6 +32,17 @@ def now() -> float:
 
 def declared(points: Iterable[Options]) -> list[Point]:
     return [point.model_dump(exclude_defaults=True) for point in points]
+
+
+def picked(points: Sequence[Named], argument: str, job: Job) -> list[Point]:
+    """An argument chooses among the declared points, and never gives an address."""
+    wanted = job.arguments.get(argument) if argument else None
+    if wanted in (None, []):
+        return declared(points)
+    names, known = wanted if isinstance(wanted, list) else [wanted], [point.name for point in points]
+    if unknown := [name for name in names if name not in known]:
+        raise Unsendable(f"{argument}: {shown(unknown[0])} is not one of {', '.join(known)}.")
+    return declared(point for point in points if point.name in names)
 
 
 def filled(inputs: Iterable[Input], job: Job) -> list[Point]:

@@ -19,6 +19,14 @@ class Named(Options):
     name: str = Field(min_length=1, max_length=100, title="Name", description="Its key in input and replies.")
 
 
+class Picking(Options):
+    pick: str = Field(
+        "",
+        title="Picked by",
+        description="An argument that gives the name, or the names, to read. Without it, all are read.",
+    )
+
+
 class Bounded(Named):
     min: Decimal | None = Field(None, title="Lowest value")
     max: Decimal | None = Field(None, title="Highest value")

@@ -5,7 +5,14 @@ from typing import Any
 from pydantic import Field
 
 from integrations.connectors.base import Endpoint, Job, Options, Request, Traits
-from integrations.connectors.device.connector import DeviceConnector, check_inputs, declared, filled, now
+from integrations.connectors.device.connector import (
+    DeviceConnector,
+    check_inputs,
+    declared,
+    filled,
+    now,
+    picked,
+)
 from integrations.connectors.device.safeguards import Point
 from integrations.connectors.failures import Failure, Offline, Permanent, Temporary
 from integrations.connectors.modbus.link import Link
@@ -57,7 +64,7 @@ class ModbusConnector(DeviceConnector):
     def prepare(cls, job: Job, url: str, settings: Any) -> Request:
         operation = job.operation
         if isinstance(operation, Read):
-            return {"read": declared(operation.points)}
+            return {"read": picked(operation.points, operation.pick, job)}
         return {"write": filled(operation.points, job), "preconditions": declared(operation.preconditions)}
 
     async def collect(self, points: list[Point], deadline: float) -> dict[str, Any]:
@@ -82,6 +89,15 @@ class ModbusConnector(DeviceConnector):
                 return [*outcomes, failure]  # a later point, such as "start", may rely on this one
             outcomes.append(None)
         return outcomes
+
+    async def inspect(self, table: str, address: int) -> list[int]:
+        """Up to four words from this address on: fewer where the device's map ends."""
+        deadline = now() + self.endpoint.timeout
+        for count in () if table in BIT_TABLES else (4, 2):
+            if address + count <= 65536:
+                with suppress(Permanent):
+                    return await self.link.read(table, address, count, deadline)
+        return await self.link.read(table, address, 1, deadline)
 
     async def check(self) -> AsyncIterator[str]:
         deadline = now() + self.endpoint.timeout

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from decimal import Context, Decimal, localcontext
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
 from integrations.connectors.base import Options
-from integrations.connectors.device.safeguards import Condition, Named, Target, check_names
+from integrations.connectors.device.safeguards import Condition, Named, Picking, Target, check_names
 from integrations.connectors.device.values import (
     as_bool,
     as_number,
@@ -24,6 +24,7 @@ _WIDE = Context(prec=100)  # the usual 28 digits cannot hold a scaled 64-bit val
 _FLOAT_NOISE = Decimal("1e-6")  # of one step: 0.1 + 0.2, worked out in floats, means 0.3
 
 Table = Literal["holding", "input", "coil", "discrete"]
+TABLES = get_args(Table)
 NumberType = Literal["int16", "uint16", "int32", "uint32", "float32", "int64", "uint64", "float64"]
 
 
@@ -141,7 +142,7 @@ class WrittenPlace(Target, Place):
         return int(nearest)
 
 
-class Read(Options):
+class Read(Picking):
     points: list[Place] = Field(min_length=1, max_length=MAX_POINTS, title="Points")
 
     @model_validator(mode="after")

@@ -4,7 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from integrations.connectors.base import Endpoint, Job, Request, Traits
-from integrations.connectors.device.connector import DeviceConnector, check_inputs, declared, filled, now
+from integrations.connectors.device.connector import (
+    DeviceConnector,
+    check_inputs,
+    declared,
+    filled,
+    now,
+    picked,
+)
 from integrations.connectors.device.safeguards import Point
 from integrations.connectors.failures import Failure, Offline, Permanent, Reply
 from integrations.connectors.listening import Sink
@@ -50,7 +57,7 @@ class OpcUaConnector(DeviceConnector):
     def prepare(cls, job: Job, url: str, settings: Any) -> Request:
         operation = job.operation
         if isinstance(operation, Read):
-            return {"read": declared(operation.nodes)}
+            return {"read": picked(operation.nodes, operation.pick, job)}
         call = {"object": operation.object, "method": operation.method} if operation.method else {}
         return call | {
             "write": filled(operation.inputs, job),

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from integrations.connectors.base import Options
-from integrations.connectors.device.safeguards import Condition, Input, Named, Target, check_names
+from integrations.connectors.device.safeguards import Condition, Input, Named, Picking, Target, check_names
 from integrations.connectors.opcua import scalars
 
 MAX_NODES = 1000
@@ -85,7 +85,7 @@ class WrittenNode(Argument, Target, Node):
     pass
 
 
-class Read(Options):
+class Read(Picking):
     nodes: list[Node] = Field(min_length=1, max_length=MAX_NODES, title="Nodes")
     subscribe: bool = Field(
         False, title="OPC UA Trigger", description="The server reports each change, which becomes a message."
