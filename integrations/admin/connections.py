@@ -34,9 +34,11 @@ class ConnectionForm(ApplicationPartForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["kind"] = self.initial.get("kind") or "http"
-        self.connector = connector_class(self.picked("kind") or "http")
-        self.fields["settings"].widget.node = node_for(self.connector.Settings)
-        self.fields["url"].help_text = _("Such as %s") % self.connector.example_url
+        connector = connector_class(self.picked("kind") or "http")
+        self.takes_certificate = connector.takes_certificate
+        self.takes_credential = bool(connector.login_kinds) or connector.takes_certificate
+        self.fields["settings"].widget.node = node_for(connector.Settings)
+        self.fields["url"].help_text = connector.example_url and _("Such as %s") % connector.example_url
         self.fields["credential"].help_text = _("Passwords and tokens are kept under Security, never here.")
 
 

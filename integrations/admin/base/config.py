@@ -27,6 +27,7 @@ class Refused(Exception):
 
 class ConfigAdmin(ScopedAdmin):
     form: Any = ConfigForm
+    show_full_result_count = True
 
     def _may(self, request: HttpRequest, verb: str, row: Any = None) -> bool:
         permission = permission_name(verb, self.model)

@@ -20,7 +20,7 @@ def actor_of(request: HttpRequest) -> Actor:
 
 def public_url(request: HttpRequest, path: str) -> str:
     """The address by which others reach `path`."""
-    return settings.CMS_PUBLIC_URL + path if settings.CMS_PUBLIC_URL else request.build_absolute_uri(path)
+    return (settings.CMS_PUBLIC_URL or f"{request.scheme}://{request.get_host()}") + path
 
 
 def refusal_text(refusal: ValidationError | PermissionDenied) -> str:

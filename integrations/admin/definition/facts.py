@@ -1,10 +1,12 @@
 """What follows from a Definition's form as it stands, saved or not."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
 from django.db.models import Q
 from django.http import HttpRequest
+from django.urls import reverse
 from django.utils import timezone
 
 from integrations.admin.base import public_url, viewable
@@ -30,13 +32,14 @@ def facts_of(request: HttpRequest, form: Any) -> dict[str, Any]:
             facts["equipment_write"] = definition.is_equipment_write
     if interface:
         definition.application_id, owner = interface.application_id, interface.application.code
-        folder = "deliveries" if definition.is_delivery else "collectors"
+        code = re.sub(r"[^\w-]", "_", definition.code) or "CODE"  # it may be half typed
+        api_path = reverse("deliver" if definition.is_delivery else "collect", args=[owner, code])
         facts |= {
             "application": owner,
             "suggested_name": definition.suggest_tool_name(),
             "mcp_address": mcp_address(public_url(request, ""), owner),
-            "api_url": public_url(request, f"/api/v1/applications/{owner}/{folder}/{definition.code}"),
-            "wsdl_url": public_url(request, f"/api/soap/applications/{owner}?wsdl"),
+            "api_url": public_url(request, api_path),
+            "wsdl_url": public_url(request, reverse("webservice", args=[owner]) + "?wsdl"),
         }
     return facts
 

@@ -12,7 +12,7 @@ _SAFEGUARDS = ("equipment_write", "encrypt_content", "idempotent", "expires_afte
 
 SECTIONS = [
     Section(_("Delivery"), ("interface", "code", "mode", "description", "active"), only="delivery"),
-    Section(_("Collector"), ("interface", "code", "description", "active"), only="collector"),
+    Section(_("Collector"), ("interface", "code", "active", "description"), only="collector"),
     Section(_("Input Payload"), _CONTRACT, template="hub/definition/contract.html", only="delivery"),
     Section(_("Input Parameters"), _CONTRACT, template="hub/definition/contract.html", only="collector"),
     Section(_("Operation"), ("connection", "content_type", "operation"), template="hub/definition/send.html"),
