@@ -10,7 +10,7 @@ hub.on("click", "[data-transformer] [data-try]", async (button) => {
   const valueOf = (part) => editor.querySelector(`[data-${part}]`).value;
   const { elements } = button.form;
   // A producer's Transformer writes the Delivery's arguments, unless that takes a finished body.
-  const writesBody = "own" in editor.dataset || TAKES_BODY;
+  const writesBody = "own" in editor.dataset || elements.contract_kind.value === "body";
   const question = new URLSearchParams({
     kind: valueOf("kind"),
     source: valueOf("source"),

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from integrations import editing, exact_json
 from integrations.access import scope
+from integrations.admin import transformers
 from integrations.admin.base import ConfigForm, user_of
 from integrations.admin.structure import StructuredField, node_for
 from integrations.admin.structure.nodes import Group, Rows, Value
@@ -62,6 +63,8 @@ class DefinitionForm(ConfigForm):
             self.fields["operation"].widget.node = node_for(operation)
         if definition.is_delivery:
             del self.fields["forward_to"]
+            for name, field in transformers.fields_for(definition, self.request).items():
+                field.disabled, self.fields[name] = self.fields[name].disabled, field
         else:
             self.fields["contract_kind"].choices = _CONTRACT_KINDS[:2]  # type: ignore[attr-defined]
             self.initial["forward_to"] = [str(each) for each in definition.destinations()]

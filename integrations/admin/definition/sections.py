@@ -17,6 +17,14 @@ SECTIONS = [
     Section(_("Input Parameters"), _CONTRACT, template="hub/definition/contract.html", only="collector"),
     Section(_("Operation"), ("connection", "content_type", "operation"), template="hub/definition/send.html"),
     Section(
+        _("Transformers"),
+        ("transformer", "producer_transformers"),
+        _("Reshape the payload on its way."),
+        template="hub/transformers/section.html",
+        only="delivery",
+        id="transformers",
+    ),
+    Section(
         _("Forward to"),
         ("forward_to", "split"),
         _("Each Delivery named here gets what was collected."),
