@@ -3,6 +3,7 @@ from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 from django.views.i18n import set_language
 
+from integrations.api.metrics import metrics
 from integrations.api.view import NothingHere
 
 urlpatterns = [
@@ -10,6 +11,7 @@ urlpatterns = [
     path("language/", set_language, name="set_language"),
     re_path(r"^mcp-servers/?$", RedirectView.as_view(pattern_name="admin:mcp_servers", query_string=True)),
     path("admin/", admin.site.urls),
+    path("metrics", metrics),
     path("api/", include("mcp_server.urls")),
     path("api/", include("integrations.api.urls")),
     re_path(r"^(?:api|\.well-known)/", NothingHere.as_view()),

@@ -26,6 +26,7 @@ PERIODIC = {
     "integrations.pipeline.withdrawal.expire": 1,
     "integrations.pipeline.outages.mark_waiting": 1,
     "integrations.pipeline.retention.purge": 60,
+    "integrations.alerts.send_due": 15,
 }
 
 
