@@ -8,6 +8,8 @@ from django.core.management.base import CommandError
 from django.db import connection, connections
 from filelock import FileLock, Timeout
 
+from integrations.storage.embedded import SERVE_LOCK
+
 _LOCK = 0x434D5353
 _REFUSAL = "Another `serve` uses this database. Several need PostgreSQL (DATABASE_URL) and Redis (REDIS_URL)."
 
@@ -16,7 +18,7 @@ _REFUSAL = "Another `serve` uses this database. Several need PostgreSQL (DATABAS
 def held() -> Iterator[None]:
     if connection.vendor == "sqlite":
         try:
-            lock = FileLock(settings.CMS_DATA_DIR / "serve.lock").acquire(timeout=1)
+            lock = FileLock(SERVE_LOCK).acquire(timeout=1)
         except Timeout:
             raise CommandError(_REFUSAL) from None
         with lock:

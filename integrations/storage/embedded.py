@@ -3,22 +3,25 @@
 import os
 import sqlite3
 import tempfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from django.conf import settings
 from django.core.management.base import CommandError
 from django.db.migrations.loader import MigrationLoader
+from filelock import FileLock, Timeout
 
 from integrations.models import Installation
 
 DATABASE: Path = settings.CMS_DATA_DIR / "hub.sqlite3"
+SERVE_LOCK: Path = settings.CMS_DATA_DIR / "serve.lock"
 BUSY_SECONDS = 20
 
 
-def connect(path: Path, *, timeout: float = BUSY_SECONDS) -> sqlite3.Connection:
+def connect(path: Path) -> sqlite3.Connection:
     """Never creates the file."""
-    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=rw", uri=True, timeout=timeout)
+    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=rw", uri=True, timeout=BUSY_SECONDS)
 
 
 def snapshot(source: Path, target: Path) -> None:
@@ -38,17 +41,15 @@ def snapshot(source: Path, target: Path) -> None:
         draft.unlink(missing_ok=True)
 
 
-def open_alone(purpose: str) -> sqlite3.Connection:
-    """Keeps every other process out until it is closed. A running hub always has the database open."""
-    database = connect(DATABASE, timeout=1)
+@contextmanager
+def hub_stopped(purpose: str) -> Iterator[None]:
+    """Also keeps it from starting meanwhile."""
     try:
-        database.executescript("PRAGMA locking_mode=EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
-    except sqlite3.DatabaseError as error:
-        database.close()
-        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-            raise CommandError(f"The hub is running. Stop it {purpose}.") from None
-        raise
-    return database
+        lock = FileLock(SERVE_LOCK).acquire(timeout=0)
+    except Timeout:
+        raise CommandError(f"The hub is running. Stop it {purpose}.") from None
+    with lock:
+        yield
 
 
 def key_proof(database: sqlite3.Connection) -> str:

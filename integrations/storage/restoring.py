@@ -3,7 +3,7 @@
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,10 +31,13 @@ class Restored:
 def restore(backup: Path, keys: Path | None, *, hold: bool) -> Restored:
     if keys and keys.resolve() == settings.CMS_KEYS_DIR:
         keys = None
-    with tempfile.TemporaryDirectory(dir=settings.CMS_DATA_DIR, prefix="restoring-") as folder:
+    with (
+        embedded.hub_stopped("to restore its keys as well") if keys else nullcontext(),
+        tempfile.TemporaryDirectory(dir=settings.CMS_DATA_DIR, prefix="restoring-") as folder,
+    ):
         staged = Path(folder) / DATABASE.name
         _stage(backup, staged, keys or settings.CMS_KEYS_DIR)
-        set_aside = _set_aside(with_keys=keys is not None)
+        set_aside = _set_aside(stopped=keys is not None)
         if keys:
             copy_keys(keys, settings.CMS_KEYS_DIR)
         with _as_the_database(staged):
@@ -58,12 +61,9 @@ def _stage(backup: Path, staged: Path, keys: Path) -> None:
     vault.check_proof(proof, keys, "Name the backup's own keys folder with --keys. Nothing was changed.")
 
 
-def _set_aside(*, with_keys: bool) -> Path | None:
+def _set_aside(*, stopped: bool) -> Path | None:
     if not DATABASE.exists():
         return None
-    if with_keys:
-        with suppress(sqlite3.DatabaseError):  # too damaged to be in use
-            embedded.open_alone("to restore its keys as well").close()
     prefix = f"before-restore-{timezone.now():%Y%m%d-%H%M%S}-"
     folder = Path(tempfile.mkdtemp(dir=settings.CMS_DATA_DIR, prefix=prefix))
     copy_keys(settings.CMS_KEYS_DIR, folder / "keys")
@@ -72,10 +72,10 @@ def _set_aside(*, with_keys: bool) -> Path | None:
     except sqlite3.OperationalError:
         raise  # a full disk, say: the database itself may be sound
     except sqlite3.DatabaseError:
-        with suppress(sqlite3.DatabaseError):
-            embedded.open_alone("first: its database is damaged").close()
-        for file in DATABASE.parent.glob(f"{DATABASE.name}*"):
-            file.rename(folder / file.name)
+        with nullcontext() if stopped else embedded.hub_stopped("first: its database is damaged"):
+            for name in (DATABASE.name + ending for ending in ("", "-wal", "-shm")):
+                with suppress(FileNotFoundError):
+                    DATABASE.with_name(name).rename(folder / name)
     return folder
 
 

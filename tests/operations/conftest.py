@@ -3,10 +3,11 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 ROOT = Path(__file__).parents[2]
 CONTENTS = """
@@ -45,11 +46,13 @@ class DataFolder:
     def python(self, code, **environment):
         return self.run("shell", "--verbosity=0", "--command", code, **environment)
 
+    @contextmanager
     def open(self):
-        """Holds the database open, as a running hub does."""
-        database = sqlite3.connect(self.database, isolation_level=None)
-        database.execute("SELECT 1 FROM django_migrations")
-        return closing(database)
+        """Holds the lock and the database, as a running hub does."""
+        with FileLock(self.path / "serve.lock"), closing(sqlite3.connect(self.database)) as database:
+            database.isolation_level = None
+            database.execute("SELECT 1 FROM django_migrations")
+            yield database
 
 
 @pytest.fixture(scope="session")

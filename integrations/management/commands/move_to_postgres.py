@@ -24,15 +24,17 @@ class Command(HubCommand):
             raise CommandError("Set DATABASE_URL to the new, empty PostgreSQL database, then run this again.")
         if not DATABASE.exists():
             raise CommandError(f"There is nothing to move: {DATABASE} does not exist.")
-        try:
-            with closing(embedded.open_alone("before moving its database")) as source:
-                _check(source)
-                installation.prepare()
-                copy_everything(source, self._report)
-        except sqlite3.DatabaseError as error:
-            raise CommandError(f"Nothing was moved: {DATABASE} cannot be read ({error}).") from None
-        # Or a start without DATABASE_URL would send the waiting messages a second time.
-        kept = DATABASE.rename(DATABASE.with_name("moved-to-postgres.sqlite3"))
+        with embedded.hub_stopped("before moving its database"):
+            try:
+                with closing(embedded.connect(DATABASE)) as source:
+                    source.executescript("PRAGMA locking_mode=EXCLUSIVE; BEGIN EXCLUSIVE")  # commands too
+                    _check(source)
+                    installation.prepare()
+                    copy_everything(source, self._report)
+            except sqlite3.DatabaseError as error:
+                raise CommandError(f"Nothing was moved: {DATABASE} cannot be read ({error}).") from None
+            # Or a start without DATABASE_URL would send the waiting messages a second time.
+            kept = DATABASE.rename(DATABASE.with_name("moved-to-postgres.sqlite3"))
         record(TERMINAL, "moved_to_postgres")
         self.stdout.write(f"Moved. Start the hub with this DATABASE_URL. The old database is kept as {kept}.")
 
