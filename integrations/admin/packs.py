@@ -5,6 +5,7 @@ import zlib
 from base64 import b64decode, b64encode
 from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.db import transaction
@@ -12,6 +13,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
+from unfold.widgets import UnfoldAdminFileFieldWidget
 
 from integrations.admin.base import Page, actor_of, page, viewable
 from integrations.models import Application
@@ -22,6 +24,10 @@ CHANGES_SHOWN = 300  # in a block each; the rest share one
 _EDITED = ("application", "interface", "connection", "delivery", "collector", "outboundcredential")
 
 
+class UploadForm(forms.Form):
+    file = forms.FileField(label=_("Pack file"), widget=UnfoldAdminFileFieldWidget)
+
+
 @page("packs/", "packs")
 class Packs(Page):
     title = _("Packs")
@@ -30,7 +36,9 @@ class Packs(Page):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         applications = viewable(self.request, Application.objects.all())
-        return super().get_context_data(applications=applications, may_import=self._may_import(), **kwargs)
+        return super().get_context_data(
+            applications=applications, upload=self._may_import() and UploadForm(), **kwargs
+        )
 
     def _may_import(self) -> bool:
         """Only opens the door: the import authorises each change."""
