@@ -167,6 +167,7 @@ def test_a_producers_transformer_runs_first(hub, link, destination):
     )
     assert post(hub, key, '<NOTE><corpo>{"number": 2}</corpo></NOTE>').status == 200
     assert destination.received[1].json == {"order": "ERP-2"}
+    assert "must parse as application/json" in post(hub, key, "<NOTE><corpo>{</corpo></NOTE>").text
 
 
 def test_a_collector_cannot_have_the_switch(db):

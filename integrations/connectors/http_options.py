@@ -64,7 +64,7 @@ class Placement(Options):
     model_config = ConfigDict(populate_by_name=True)
 
     place: Literal["query", "header", "body"] | None = Field(None, alias="in", title="In")
-    name: str = Field("", title="Name", description="Its name on the wire, if that is not its alias.")
+    name: str = Field("", title="Sent as", description="Its name on the wire, if that is not its alias.")
     style: Literal["form", "spaceDelimited", "pipeDelimited", "deepObject", "json"] = Field(
         "form", title="Style", description="How a list or an object is written in a query or a form."
     )
@@ -79,7 +79,7 @@ class Operation(Options):
     arguments: dict[str, Placement] = Field(
         {},
         title="Placement of arguments",
-        description="By alias: `in` (query, header or body), `name`, `style` and `explode`.",
+        description="By alias: for an argument that goes elsewhere, or under another name.",
     )
     body_argument: str = Field("", title="Body argument", description="This one argument is the whole body.")
     xml_root: str = Field("request", title="XML root", description="The root element of an XML body.")

@@ -85,7 +85,12 @@ class WebServiceView(ProducerView):
 def _unwrapped(arguments: Any, content_type: str) -> Any:
     """A producer's Transformer reads the finished body itself, as it does over REST."""
     body = arguments.get(FINISHED_BODY) if isinstance(arguments, dict) else None
-    return read_body(body, content_type) if isinstance(body, str) else arguments
+    try:
+        return read_body(body, content_type) if isinstance(body, str) else arguments
+    except ValueError as error:
+        raise ApiError(
+            400, "invalid_body", f"{FINISHED_BODY} must parse as {content_type}: {error}."
+        ) from None
 
 
 def _shape(route: Route) -> Shape:
