@@ -75,7 +75,7 @@ def _facts(definition: Definition) -> dict[str, Any]:
 
 def fit(answer: str) -> str:
     """One paragraph within the limit, cut after a whole sentence where there is one."""
-    text = " ".join(answer.split())
+    text = re.sub(r'\A"([^"]+)"\Z', r"\1", " ".join(answer.split()))  # models like to quote their answer
     if len(text) <= MAX_LENGTH:
         return text
     if sentences := re.match(rf".{{{MAX_LENGTH // 3},{MAX_LENGTH - 1}}}[.!?](?= )", text):

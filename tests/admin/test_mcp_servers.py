@@ -9,7 +9,7 @@ from audit.log import TERMINAL
 from audit.models import AuditEntry
 from integrations import editing
 from integrations.contracts import Contract
-from integrations.models import Definition, HubSettings, ToolUsage
+from integrations.models import Definition, HubSettings, Message, ToolUsage
 from mcp_server.admin import contract, servers
 from tests import factories
 from tests.admin.suite import PageSuite, get_without_writing
@@ -187,3 +187,16 @@ def test_the_contract_lists_nested_parameters_with_their_rules():
 def test_a_schema_that_refers_to_itself_many_times_is_listed_in_part():
     schema = {"type": "object", "properties": {f"child{number}": {"$ref": "#"} for number in range(40)}}
     assert len(list(contract.parameter_lines(schema))) == 40
+
+
+@pytest.mark.django_db(transaction=True)
+def test_trying_a_script_tool_shows_its_own_content_and_links_its_message(admin_client):
+    link = factories.connection("", kind="script")
+    tool = factories.delivery(link, tool=True, mode="sync", parameters=[], operation={"script": "'Hello'"})
+    text = admin_client.post(of_tool("_try", tool)).text
+    assert "Hello" in text and ">Done<" in text
+    assert reverse("admin:integrations_message_change", args=[Message.objects.get().uid]) in text
+
+    factories.saved(HubSettings(integration_server_enabled=False))
+    assert "switched off" in admin_client.post(of_tool("_try", tool)).text
+    assert Message.objects.count() == 1

@@ -64,7 +64,7 @@ def test_a_secret_pasted_into_a_description_is_not_sent(ai, order):
 
 
 def test_a_suggestion_is_audited_and_not_saved(ai, order):
-    ai.says("<think>Let me see.</think>\nOpens a\nwork order.")
+    ai.says('<think>Let me see.</think>\n"Opens a\nwork order."')
     assert suggest(TERMINAL, order) == "Opens a work order."
     order.refresh_from_db()
     assert order.tool_description == ""
