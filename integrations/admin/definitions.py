@@ -9,6 +9,7 @@ from integrations.admin.base import SectionedAdmin
 from integrations.admin.definition.drafts import DefinitionDrafts
 from integrations.admin.definition.facts import credentials_reaching, facts_of
 from integrations.admin.definition.form import DefinitionForm
+from integrations.admin.definition.listening import listening_of
 from integrations.admin.definition.sections import SECTIONS
 from integrations.admin.suggestions import suggest_descriptions
 from integrations.models import Collector, Definition, Delivery
@@ -49,6 +50,7 @@ class DefinitionAdmin(DefinitionDrafts, SectionedAdmin):
         context["credentials"] = credentials_reaching(request, form.instance, form.chosen_interface)
         if kwargs["change"]:
             context["stored"] = self.model.objects.get(pk=kwargs["obj"].pk)
+            context["listening"] = listening_of(context["stored"])
         return super().render_change_form(request, context, **kwargs)
 
 
@@ -66,3 +68,9 @@ class CollectorAdmin(DefinitionAdmin):
     empty_icon = "download"
     empty_state = _("A Collector fetches data. Add an Interface and a Connection first, then a Collector.")
     list_display = ["code", "interface", "via", "tool", "status"]
+    list_select_related = [*DefinitionAdmin.list_select_related, "state"]
+
+    @admin.display(description=_("status"), ordering="active")
+    def status(self, definition: Definition) -> str:
+        listening = listening_of(definition)
+        return badge(listening.label, listening.tone) if listening else super().status(definition)

@@ -35,6 +35,10 @@ _REASONS = {
     "credential_revoked": _("Credential revoked"),
     "tool_switched_off": _("Tool switched off"),
     "connection_changed": _("Connection changed"),
+    "bad_input": _("Could not be read"),
+    "gap": _("Possible gap"),
+    "duplicate": _("Collected before"),
+    "not_listening": _("Listener cannot start"),
     "by_person": _("By a person"),
     "marked_done": _("Marked by a person"),
 }

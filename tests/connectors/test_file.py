@@ -11,6 +11,7 @@ from integrations.connectors.base import Endpoint, Job, Login
 from integrations.connectors.failures import Offline, Permanent, Unsendable
 from integrations.connectors.file import FileConnector
 from integrations.connectors.files import watching
+from integrations.connectors.files.folders import LocalFolder
 from integrations.connectors.files.options import Settings, Watch, Write
 from tests.connectors.sinks import MemorySink, listening
 from tests.connectors.suite import SECRET, ConnectorSuite, steps_of
@@ -273,6 +274,20 @@ async def test_a_crash_before_archiving_posts_nothing_again(local):
     async with local.watched(repeats="collect") as until:
         await until(lambda: local.names("archive"))
     assert [each.content for each in local.sink.stored] == [{"id": "a"}]
+
+
+async def test_an_unreadable_or_oddly_named_file_holds_up_no_other(local, monkeypatch):
+    async def download(folder, path, copy, original=LocalFolder.download):
+        if path.endswith("locked.csv"):  # no mode stops root, which runs the tests in CI
+            raise PermissionError
+        await original(folder, path, copy)
+
+    monkeypatch.setattr(LocalFolder, "download", download)
+    local.drop("locked.csv", "id\na\n")
+    local.drop("pe\udce7a.csv", "id\nb\n")
+    async with local.watched(with_source=True) as until:
+        await until(lambda: local.names("archive") and local.names("failed"))
+    assert local.sink.contents == [{"file": "pe?a.csv", "line": 2, "data": {"id": "b"}}]
 
 
 async def test_a_file_that_grows_after_it_was_taken_is_reported(local):

@@ -31,15 +31,23 @@ def test_a_file_goes_on_from_the_next_row():
         assert numbers(hub, "listener") == numbers(hub, "forward") == list(range(rows))
 
 
-def test_mqtt_loses_nothing_and_with_a_key_doubles_nothing():
-    with installation() as hub, running_broker(hub.folder) as broker, broker.peer() as peer:
+def test_in_a_cluster_one_process_listens_and_another_takes_over_with_nothing_lost(postgres):
+    with (
+        installation(DATABASE_URL=postgres.new_database()) as hub,
+        running_broker(hub.folder) as broker,
+        broker.peer() as peer,
+    ):
         configure_mqtt(hub, broker.url, forward=True, unique_by="payload.n")
         server = hub.serve()
         eventually(lambda: is_listening(hub))
+        version = hub.query("select version from integrations_collectorstate")
+        hub.worker()
+        eventually(lambda: len(hub.query("select 1 from procrastinate_workers")) == 2)
         for number in range(200):
-            peer.say("plant/L1/count", json.dumps({"n": number}))
+            peer.publish("plant/L1/count", json.dumps({"n": number}), qos=1)
             if number == 100:
+                eventually(lambda: stored(hub))
+                assert hub.query("select version from integrations_collectorstate") == version
                 server.stop(signal.SIGKILL)
-        hub.serve()
-        eventually(lambda: 199 in numbers(hub, "listener"))
+        eventually(lambda: 199 in numbers(hub, "listener"), 60)
         assert numbers(hub, "listener") == numbers(hub, "forward") == list(range(200))

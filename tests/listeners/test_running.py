@@ -1,6 +1,7 @@
 """Listeners in a serving hub."""
 
 import pytest
+from django.urls import reverse
 
 from integrations.models import CollectorState, Message, Outage, OutboundCredential
 from integrations.pipeline import collector_state
@@ -112,14 +113,18 @@ def test_a_lost_broker_shows_as_offline_and_a_publish_waits_for_it(link, broker,
     assert not Outage.objects.filter(ended_at=None).exists()
 
 
-def test_a_listener_that_cannot_start_says_so_once_and_holds_no_delivery(share, hub, tmp_path):
+def test_a_listener_that_cannot_start_says_so_once_and_holds_no_delivery(share, hub, tmp_path, admin_client):
     (tmp_path / "in").touch()
     collector = watcher(share, {"folder": "in"})
     eventually(lambda: collector_state.read(collector.pk).version >= 3)
     assert [each.reason for each in collected(1)] == ["not_listening"]
     assert not Outage.objects.exists()
+    page = reverse("admin:integrations_collector_change", args=[collector.pk])
+    eventually(lambda: "cannot be watched: Not a directory" in admin_client.get(page).text)
     (tmp_path / "in").unlink()
     listening_since()
+    assert "Listening since" in admin_client.get(page).text
+    assert "Listening" in admin_client.get(reverse("admin:integrations_collector_changelist")).text
 
 
 def test_encrypted_content_is_in_no_plain_column(share, hub, tmp_path):

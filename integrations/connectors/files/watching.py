@@ -40,9 +40,10 @@ class Watcher:
         await self.folder.reach()
         await self.folder.make(self.working)
         await self.sink.connected()
-        for name in await self.folder.files(self.working):
-            await self._collect(name)
         while True:
+            left = await self.folder.files(self.working)
+            for name in sorted(left, key=lambda name: _shown(name) != self.sink.state.get("file")):
+                await self._collect(name)
             for name, stamp in self._finished(await self.folder.files(self.options.folder)):
                 if await self._claim(name, stamp):
                     await self._collect(name)
@@ -95,28 +96,41 @@ class Watcher:
             await self.folder.remove(marker)
         # The system's temporary folder may be memory. This file has no name, so a crash leaves nothing.
         with tempfile.TemporaryFile(dir=settings.CMS_DATA_DIR) as copy:
-            while True:
-                stamp = await self.folder.stamp(path)
-                copy.truncate(copy.seek(0))
-                await self.folder.download(path, copy)
-                if await self.folder.stamp(path) == stamp:
-                    break
-                await asyncio.sleep(self.options.settle_seconds)
-            place = await self._store(name, copy)
+            try:
+                stamp = await self._download(path, copy)
+            except PermissionError:
+                await self._refuse(_shown(name), "The hub may not read it.", {})
+                return await self._put_away(name, "failed")
+            place = await self._store(_shown(name), copy)
         if await self.folder.stamp(path) != stamp:
-            detail = (
-                f"{name} went on growing after it was taken: its end was not collected. It is in failed/."
-            )
+            detail = f"{_shown(name)} went on growing, so its end was not collected. It is in failed/."
             await self.sink.commit(
                 [Problem("gap", detail)], self.sink.state | {"finished": (place := "failed")}
             )
         await self._put_away(name, place)
 
+    async def _download(self, path: str, copy: BinaryIO) -> Stamp | None:
+        while True:
+            stamp = await self.folder.stamp(path)
+            copy.truncate(copy.seek(0))
+            await self.folder.download(path, copy)
+            if await self.folder.stamp(path) == stamp:
+                return stamp
+            await asyncio.sleep(self.options.settle_seconds)
+
+    async def _refuse(self, name: str, cause: str, state: State) -> None:
+        if stored := state.get("records"):  # the Collector was edited in the middle of the file
+            cause = f"Its first {stored:,} rows were already stored. {cause}"
+        bad = Problem("bad_input", f"{name} was set aside in failed/. {cause}", {"file": name})
+        await self.sink.commit([bad], state | {"finished": "failed"})
+
     async def _store(self, name: str, copy: BinaryIO) -> str:
         """Returns where the file belongs."""
         digest = await asyncio.to_thread(_digest, copy)
         state: State = (
-            self.sink.state if self.sink.state.get("digest") == digest else {"digest": digest, "records": 0}
+            self.sink.state
+            if self.sink.state.get("digest") == digest
+            else {"file": name, "digest": digest, "records": 0}
         )
         if state.get("finished"):
             return state["finished"]
@@ -129,9 +143,10 @@ class Watcher:
             return "archive"
         try:
             records = await asyncio.to_thread(reading.read, copy, name, self.options)
-        except BadFile as error:
-            bad = Problem("bad_input", f"{name} was set aside in failed/. {error}", {"file": name})
-            await self.sink.commit([bad], state | {"finished": "failed"})
+        except OSError:
+            raise
+        except Exception as error:  # whatever the cause, one file must not hold up those behind it
+            await self._refuse(name, str(error) if isinstance(error, BadFile) else repr(error), state)
             return "failed"
 
         items = (self._item(name, record) for record in islice(records, state["records"], None))
@@ -163,6 +178,10 @@ class Watcher:
             stem, extension = posixpath.splitext(name)
             dated = f"{stem[:50]}-{datetime.now(UTC):%Y%m%dT%H%M%S%f}{extension[:10]}"
             await self.folder.move(f"{self.working}/{name}", self._at(place, dated))
+
+
+def _shown(name: str) -> str:
+    return name.encode(errors="replace").decode()  # a name need not be UTF-8
 
 
 def _digest(copy: Any) -> str:
