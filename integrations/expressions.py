@@ -24,7 +24,7 @@ class Expression:
     def __init__(self, source: str, *, strict: bool = False) -> None:
         if len(source) > MAX_SOURCE:
             raise ExpressionError(f"An expression has at most {MAX_SOURCE:,} characters.")
-        self.source = source
+        self._is_strict = strict
         environment = STRICT if strict else LENIENT
         try:
             parser = Parser(environment, source, state="variable")
@@ -45,7 +45,11 @@ class Expression:
         for _ in self._template.root_render_func(state):
             pass
         result = state.vars["result"]
-        return NOTHING if type(result) is Undefined else values.plain(meter.paid(result))
+        if type(result) is Undefined:
+            return NOTHING
+        if self._is_strict:  # a mapping may name one large field many times
+            meter.spend(min(meter.weigh(result), meter.MAX_VALUE_BYTES))
+        return values.plain(result)
 
 
 _compiled = lru_cache(maxsize=4096)(Expression)

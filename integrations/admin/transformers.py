@@ -46,11 +46,11 @@ def spec_of(kind: str, source: str) -> dict[str, Any] | None:
         mapping = settle(read_yaml(source))
         if isinstance(mapping, dict):
             return {kind: mapping}
-        problem = _("Write one field a line, as name: expression.")
+        problem = str(_("Write one field a line, as name: expression."))
     except PackError as error:
         problem = " ".join(error.messages)
     typed = Unreadable(source)
-    typed.problem = str(problem)
+    typed.problem = problem
     return {kind: typed}
 
 
@@ -150,7 +150,7 @@ class Trial(Page):
         try:
             transformer = _compile(request.POST, content_type)
             if request.POST.get("replay"):
-                context = {"replay": self._replay(transformer)}
+                context: dict[str, Any] = {"replay": self._replay(transformer)}
             else:
                 sample = _read_sample(request.POST.get("sample", ""), content_type)
                 context = {"outcome": trials.outcome_of(transformer, sample)}

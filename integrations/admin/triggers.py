@@ -8,7 +8,7 @@ from django.contrib import admin, messages
 from django.core.exceptions import ValidationError
 from django.db.models import CharField, OuterRef, QuerySet, Subquery, Value
 from django.db.models.functions import Cast, Concat
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy as _
 from audit.log import record
 from integrations import editing, exact_json
 from integrations.access import scope
-from integrations.admin.base import ConfigAdmin, ConfigForm, action, actor_of, user_of
+from integrations.admin.base import ConfigForm, Section, SectionedAdmin, action, actor_of, user_of
 from integrations.models import Definition, Message, Status, Trigger
 from integrations.models.message import FAILED
 from integrations.models.trigger import time_zones
@@ -32,7 +32,7 @@ _SKIPPED = {
 
 
 class ArgumentsField(forms.CharField):
-    widget = forms.Textarea({"rows": 4, "spellcheck": "false", "class": "hub-input hub-code"})
+    widget = forms.Textarea({"rows": 4, "spellcheck": "false"})
 
     def prepare_value(self, value: Any) -> str:
         return value if isinstance(value, str) else exact_json.pretty(value or {})
@@ -67,7 +67,7 @@ class TriggerForm(ConfigForm):
 
 
 @admin.register(Trigger)
-class TriggerAdmin(ConfigAdmin):
+class TriggerAdmin(SectionedAdmin):
     form = TriggerForm
     empty_icon = "schedule"
     empty_state = _("Add a Trigger to fire a Collector or a Delivery on a schedule.")
@@ -75,16 +75,20 @@ class TriggerAdmin(ConfigAdmin):
     list_filter = ["application", "active"]
     list_select_related = ["definition__application", "clock"]
     search_fields = ["code", "definition__code", "application__code"]
-    readonly_fields = ["next_runs", "last_result"]
+    change_form_template = "hub/triggers/form.html"
+    sections = [
+        Section(_("Trigger"), ("code", "definition", "active", "arguments", "description")),
+        Section(_("Schedule"), ("cron", "interval_seconds", "time_zone", "missed_runs", "allow_overlap")),
+    ]
 
-    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
-        runs = [(_("Runs"), {"fields": [("next_runs", "last_result")]})] if obj else []
-        schedule = [("cron", "interval_seconds", "time_zone"), ("missed_runs", "allow_overlap")]
-        return [
-            *runs,
-            (_("What it fires"), {"fields": [("code", "definition"), "arguments", "description", "active"]}),
-            (_("Schedule"), {"fields": schedule}),
-        ]
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], **kwargs: Any
+    ) -> HttpResponse:
+        if kwargs["change"]:
+            stored = self.get_queryset(request).get(pk=kwargs["obj"].pk)  # a refused form has changed `obj`
+            runs = [_local(stored, run) for run in islice(stored.schedule.after(timezone.now()), 5)]
+            context |= {"stored": stored, "runs": runs, "last_result": self.last_result(stored)}
+        return super().render_change_form(request, context, **kwargs)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         caller = Concat(Value("trigger:"), Cast(OuterRef("pk"), CharField()))
@@ -99,12 +103,6 @@ class TriggerAdmin(ConfigAdmin):
     @admin.display(description=_("next run"), ordering="clock__next_run_at")
     def next_run(self, trigger: Trigger) -> str:
         return _local(trigger, trigger.clock.next_run_at) if trigger.clock.next_run_at else "-"
-
-    @admin.display(description=_("next five runs"))
-    def next_runs(self, trigger: Trigger) -> str:
-        stored = Trigger.objects.get(pk=trigger.pk)  # a form that was refused has changed `trigger`
-        runs = [_local(stored, run) for run in islice(stored.schedule.after(timezone.now()), 5)]
-        return render_to_string("hub/triggers/next_runs.html", {"runs": runs, "active": stored.active})
 
     @admin.display(description=_("last result"))
     def last_result(self, trigger: Any) -> str:

@@ -6,10 +6,11 @@ The body of such a reply is a tool result: `content`, and perhaps `structuredCon
 from functools import lru_cache
 from typing import Annotated, Any
 
+import jsonschema_rs
 from pydantic import AfterValidator, Field
 
 from integrations import exact_json
-from integrations.connectors.base import Options
+from integrations.connectors.base import MULTILINE, Options
 from integrations.contracts.checking import Checker
 from integrations.plain_data import as_text
 
@@ -21,16 +22,14 @@ def _checker(schema: str) -> Checker:
     return Checker(exact_json.load_stored(schema))
 
 
-def _is_output_schema(schema: dict[str, Any]) -> dict[str, Any]:
-    if schema:
-        if schema.get("type") != "object":
-            raise ValueError("Its root must have the type object.")
+def _is_output_schema(schema: Any) -> Any:
+    if schema is not None:
+        if not isinstance(schema, dict) or schema.get("type") != "object":
+            raise ValueError('Give a JSON Schema whose root has "type": "object".')
         try:
             _checker(exact_json.dumps(schema))
-        except Exception as error:  # the library's errors share no narrower base
-            raise ValueError(
-                f"This is not a usable JSON Schema: {getattr(error, 'message', error)}"
-            ) from None
+        except (jsonschema_rs.ValidationError, jsonschema_rs.ReferencingError) as error:
+            raise ValueError(f"This is not a usable JSON Schema: {error.message}") from None
     return schema
 
 
@@ -39,8 +38,11 @@ class ToolOptions(Options):
 
     title: str = Field("", title="Title", description="The tool's name for people.", max_length=200)
     meta: dict[str, Any] = Field({}, title="_meta", description="Published with the tool, as it is.")
-    output_schema: Annotated[dict[str, Any], AfterValidator(_is_output_schema)] = Field(
-        {}, title="Output schema", description="A JSON Schema. A result that does not fit it is an error."
+    output_schema: Annotated[Any, AfterValidator(_is_output_schema)] = Field(
+        None,
+        title="Output schema",
+        description="A JSON Schema. A result that does not fit it is an error.",
+        json_schema_extra=MULTILINE,
     )
 
 

@@ -40,7 +40,7 @@ HELPERS = {
 }
 
 
-def _call(name: str, *arguments: ast.expr) -> ast.Call:
+def _call(name: str, *arguments: ast.expr) -> ast.expr:
     return ast.Call(ast.Name(name, ast.Load()), list(arguments), [])
 
 

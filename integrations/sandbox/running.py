@@ -88,9 +88,18 @@ class Script:
             "max_memory": limits.megabytes << 20,
             "max_total_sleep_secs": limits.sleep_seconds,
         }
-        try:
+
+        def attempt() -> Any:
             with pool.checkout(limits=bounds, assert_message_annotations=False) as session:
-                result = session.feed_run(self._code, inputs=inputs, print_callback=_discard)
+                return session.feed_run(self._code, inputs=inputs, print_callback=_discard)
+
+        try:
+            try:
+                result = attempt()
+            except monty.MontyCrashedError as crash:
+                if crash.timed_out:
+                    raise
+                result = attempt()  # Ctrl-C, for one, ends the workers while the hub is still finishing
         except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
             lines = [self._own_lines[at.line] for at in error.traceback() if at.line in self._own_lines]
             where = f" in line {lines[-1]}" if lines else ""

@@ -57,7 +57,7 @@ class Environment(ImmutableSandboxedEnvironment):
             keep_trailing_newline=True,
             extensions=["jinja2.ext.loopcontrols"],
         )
-        self.globals, self.tests = dict(library.FUNCTIONS), library.TESTS
+        self.globals, self.tests = dict(library.FUNCTIONS), dict(library.TESTS)
         self.filters = library.FILTERS | {f"_method_{name}": each for name, each in library.METHODS.items()}
         self.filters |= {
             "_number": library.FILTERS["decimal"],
@@ -78,9 +78,10 @@ class Environment(ImmutableSandboxedEnvironment):
         meter.spend()
         return values.look_up(obj, argument, "", self.undefined)  # type: ignore[arg-type]
 
-    getattr = getitem
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        return self.getitem(obj, attribute)
 
-    def call(self, context: Context, function: Any, /, *arguments: Any, **named: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *arguments: Any, **named: Any) -> Any:
         meter.spend()
         result = context.call(function, *arguments, **named)
         return escaping.Fragment(result) if isinstance(function, Macro) else result
@@ -95,7 +96,7 @@ class Environment(ImmutableSandboxedEnvironment):
             raise ValueError("its blocks are nested wrongly or too deeply") from None
 
 
-def _call(helper: str, first: Any, *others: Any) -> nodes.Filter:
+def _call(helper: str, first: Any, *others: Any) -> nodes.Node:
     given = [each if isinstance(each, nodes.Node) else nodes.Const(each) for each in (first, *others)]
     return nodes.Filter(given[0], helper, given[1:], [], None, None)
 
@@ -158,10 +159,10 @@ class _Rewriter(NodeTransformer):
 
     def visit_Compare(self, node: nodes.Compare) -> nodes.Node:
         sides = [self.visit(side) for side in (node.expr, *(operand.expr for operand in node.ops))]
-        if len(sides) > 2 and any(next(side.find_all(nodes.And), None) for side in sides[1:-1]):
-            raise _refusal(node, "a chained comparison cannot hold another")  # each would double the code
+        if any(side.find(nodes.And) for side in sides[1:-1]):  # each further chain would double the code
+            raise _refusal(node, "the middle of a chained comparison cannot hold another, nor `and`")
         steps = [_call("_compare", sides[n], step.op, sides[n + 1]) for n, step in enumerate(node.ops)]
-        chain: nodes.Expr = steps[0]
+        chain = steps[0]
         for step in steps[1:]:
             chain = nodes.And(chain, step)
         return _call("bool", chain) if len(steps) > 1 else chain

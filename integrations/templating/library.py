@@ -207,12 +207,13 @@ _COMPARISONS = {
     "lt": ("lt", "<"),
     "lteq": ("le", "<="),
 }
+_JINJA_TESTS: dict[str, Any] = DEFAULT_TESTS
 _KINDS = (
     *("defined", "undefined", "none", "boolean", "true", "false", "integer", "number", "string"),
     *("mapping", "sequence", "iterable"),
 )
 TESTS: dict[str, Callable[..., Any]] = {
-    **{name: DEFAULT_TESTS[name] for name in _KINDS},
+    **{name: _JINJA_TESTS[name] for name in _KINDS},
     **{name: _comparison(how) for how, names in _COMPARISONS.items() for name in names},
     "divisibleby": lambda value, by: values.calculate(number(value), "%", by) == 0,
     "even": lambda value: number(value) % 2 == 0,

@@ -76,7 +76,7 @@ def plain(value: Any) -> Any:
     return to_plain(value, _absent_is_null, MAX_VALUE_BYTES)
 
 
-def _absent_is_null(value: Any) -> None:
+def _absent_is_null(value: Any) -> Any:
     if isinstance(value, Missing):
         value._fail_with_undefined_error()
     return None if isinstance(value, Undefined) else refuse(value)

@@ -60,6 +60,11 @@ def test_adding_and_taking_away_again_changes_no_digit(pair):
     assert evaluate("(a + b - b) * 7 / 7", a=pair[0], b=pair[1]) == pair[0]
 
 
+def test_a_large_field_passes_through():
+    rows = [None] * 1_100_000
+    assert evaluate("content.rows", content={"rows": rows}) == rows
+
+
 def test_a_rule_tells_neighbouring_long_numbers_apart():
     rules = [BusinessErrorRule(when="input.n > 1234567891011.1213141", message="'over: ' ~ input.n")]
     assert first_refusal(rules, input={"n": D("1234567891011.1213141")}) is None
