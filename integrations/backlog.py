@@ -15,7 +15,7 @@ def resends_of(uid: str | OuterRef) -> QuerySet[Message]:
 
 
 # A resent original stays as it was, but needs nobody any more.
-UNSETTLED_UNKNOWN = Q(reason=OUTCOME_UNKNOWN) & ~Exists(resends_of(OuterRef("uid")))
+UNSETTLED_UNKNOWN = Q(~Exists(resends_of(OuterRef("uid"))), reason=OUTCOME_UNKNOWN)
 
 
 @dataclass

@@ -9,11 +9,13 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from integrations.models import Attempt, Definition, Interface, Message, Status
-from integrations.models.message import FAILED
+from integrations.models.message import FAILED, OUTCOME_UNKNOWN
 
 BATCH = 500
 PAUSE_SECONDS = 0.05  # between batches, so that calls never queue behind more than one
 RUN_SECONDS = 20.0  # the next run takes what is left
+# Without its resend, an unknown outcome would ask to be sent once more.
+_SETTLES_AN_UNKNOWN = Exists(Message.objects.filter(uid=OuterRef("parent_uid"), reason=OUTCOME_UNKNOWN))
 
 
 def purge() -> int:
@@ -38,6 +40,7 @@ def _expired_by_definition() -> Iterator[QuerySet[Message]]:
         expired = Message.objects.filter(
             Q(status=Status.DONE, updated_at__lt=done_before)
             | Q(status__in=[*FAILED, Status.CANCELLED], updated_at__lt=failed_before),
+            Q(parent_uid=None) | ~_SETTLES_AN_UNKNOWN,
             created_at__lt=max(done_before, failed_before),
             line=None,  # a failure that holds its line is waiting for a person
         )

@@ -6,7 +6,7 @@ from django import template
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from integrations.models import Message
+from integrations.models import Message, Origin
 
 register = template.Library()
 
@@ -51,6 +51,12 @@ _OUTCOMES = {
     "business": (_("Business error"), "red"),
     "unknown": (_("Outcome unknown"), "red"),
 }
+
+
+@register.filter
+def is_from_agent(message: Message) -> bool:
+    """Also what was forwarded from an agent's call, but not a tool that a person tried."""
+    return bool(message.tool) and (message.origin == Origin.MCP or message.caller.startswith("credential:"))
 
 
 @register.filter

@@ -45,13 +45,14 @@ def test_long_numbers_keep_their_digits(admin_client, delivery):
 
 def test_an_agents_message_carries_the_robot_wherever_it_is_shown(admin_client, delivery):
     by_agent = message(delivery, origin="mcp", tool="create_order", caller_name="planner")
-    by_person = message(delivery, parent_uid=by_agent.uid)
+    by_person = message(delivery, parent_uid=by_agent.uid, origin="admin", tool="create_order")
     for response in (
         admin_client.get(LIST),
         page_of(admin_client, by_agent),
         page_of(admin_client, by_person),
     ):
-        assert response.text.count('title="From an agent: tool create_order, credential planner"') == 1
+        assert 'title="From an agent: tool create_order, credential planner"' in response.text
+        assert response.text.count("smart_toy") == 1
 
 
 @pytest.mark.parametrize("permitted", [False, True])

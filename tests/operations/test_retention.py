@@ -42,6 +42,14 @@ def test_what_is_pending_held_or_lately_settled_stays_however_old(delivery):
     assert retention.purge() == 0
 
 
+def test_a_resend_is_kept_for_as_long_as_the_unknown_outcome_it_settled(delivery):
+    for status, reason in [("error", "outcome_unknown"), ("error", "rejected")]:
+        original = message(delivery, status, reason=reason, days_old=40)
+        message(delivery, parent_uid=original.uid, origin="admin", days_old=40, detail=reason)
+    assert retention.purge() == 1
+    assert Message.objects.get(status="done").detail == "outcome_unknown"
+
+
 def test_counters_outlive_their_messages(delivery):
     old = message(delivery, days_old=999)
     ToolUsage.objects.create(definition=delivery, calls=1, last_used_at=old.created_at)

@@ -1,5 +1,6 @@
 """A screen that shows only what the user's Roles reach."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -143,7 +144,7 @@ class ScopedAdmin(ModelAdmin):
         confirmations = {name: str(each.confirm) for name, each in self._actions.items() if each.confirm}
         return super().changelist_view(request, {"confirmations": confirmations} | (extra_context or {}))
 
-    def _run_in_bulk(self, request: HttpRequest, rows: QuerySet[Any]) -> None:
+    def _run_in_bulk(self, request: HttpRequest, rows: Iterable[Any]) -> None:
         action, done, refused = self._actions[request.POST["action"]], 0, dict[str, int]()
         for row in rows:
             try:

@@ -36,7 +36,7 @@ def for_a_list(messages: QuerySet[Message]) -> QuerySet[Message]:
     )
     return rows.only(
         *("uid", "origin", "tool", "caller_name", "encrypted", "status", "reason", "attempts", "created_at"),
-        *("line", "has_turn", "definition__code", "definition__application__code"),
+        *("caller", "line", "has_turn", "definition__code", "definition__application__code"),
     )
 
 
