@@ -25,6 +25,12 @@ def menu(page, name):
     page.locator("#nav-sidebar").get_by_role("link", name=name).click()
 
 
+def type_in_turn(page, *texts):
+    for text in texts:
+        page.keyboard.type(text)
+        page.keyboard.press("Tab")
+
+
 def save_and_stay(page):
     with page.expect_navigation():
         press(page, "Save and continue editing")
@@ -135,12 +141,11 @@ def test_a_collector_offers_the_switch_with_its_first_parameter_unless_its_sourc
 def test_nested_parameters_and_rows_are_built_by_keyboard(page, signed_in):
     collector = factories.collector(factories.connection())
     signed_in(url_of(collector))
-    keys = page.keyboard
     page.get_by_role("button", name="Add parameter", exact=True).press("Enter")
-    keys.type("lines\tL")
+    type_in_turn(page, "lines", "L")
     page.locator(".always").get_by_label("Type").press("O")
     page.get_by_role("button", name="Add field").press("Enter")
-    keys.type("count\tI\t ")
+    type_in_turn(page, "count", "I", " ")
     page.get_by_role("button", name="Move up").press("Enter")
     page.evaluate("hub.rows.add('operation.headers', {key: 'X-Line', value: '007'})")
     with page.expect_navigation():

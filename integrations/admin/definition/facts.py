@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from integrations.admin.base import public_url, viewable
 from integrations.client_snippets import mcp_address
+from integrations.connectors.base import Traits
 from integrations.models import ApiKey, Credential, Definition, InboundCredential, Interface
 from integrations.models.exposure import DEFAULT_LIMIT_PER_MINUTE, NEEDS_CONFIRMATION
 
@@ -27,9 +28,10 @@ def facts_of(request: HttpRequest, form: Any) -> dict[str, Any]:
     }
     if form.chosen_connection and form.kind_fits:
         definition.connection = form.chosen_connection
-        with suppress(ValueError):  # an unfinished operation has no traits yet
-            facts["fired_by_source"] = definition.traits.fired_by_source
-            facts["equipment_write"] = definition.is_equipment_write
+        traits = _traits(definition)
+        facts["fired_by_source"] = traits.fired_by_source
+        facts["equipment_write"] |= traits.equipment_write
+    facts["equipment_write"] |= any(each.is_equipment_write for each in definition.destinations())
     if interface:
         definition.application_id, owner = interface.application_id, interface.application.code
         code = re.sub(r"[^\w-]", "_", definition.code) or "CODE"  # it may be half typed
@@ -42,6 +44,16 @@ def facts_of(request: HttpRequest, form: Any) -> dict[str, Any]:
             "wsdl_url": public_url(request, reverse("webservice", args=[owner]) + "?wsdl"),
         }
     return facts
+
+
+def _traits(definition: Any) -> Traits:
+    """Most kinds can tell them from an unfinished operation too."""
+    with suppress(ValueError):
+        return definition.traits
+    with suppress(AttributeError, TypeError):
+        unfinished = definition.operation_class.model_construct(**definition.operation)
+        return definition.connection.connector.traits(unfinished)
+    return Traits()
 
 
 def credentials_reaching(
