@@ -11,6 +11,7 @@ from decimal import Decimal
 import pytest
 import uvloop
 from aiohttp import web
+from django.core.cache import cache
 
 from tests.connectors.web import serving as serving_handler
 from tests.programs import eventually, free_port
@@ -95,6 +96,7 @@ def hub(transactional_db):
     from cms.server import serving
     from integrations.pipeline.engine import LocalEngine
 
+    cache.clear()  # the counters of limits
     client, ready, stop = HubClient(free_port()), threading.Event(), threading.Event()
 
     async def serve():

@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import Context
 from typing import Any
 
 from django.conf import settings
@@ -13,13 +15,17 @@ WINDOW_SECONDS = 60
 
 log = logging.getLogger("cms.limits")
 _SHARED = bool(settings.REDIS_URL)
+# Django makes a cache, and a Redis connection, for each context, and every request has a context of its own.
+_threads, _context = ThreadPoolExecutor(8, "limits"), Context()
 
 
 async def seconds_to_wait(group: str, key: str, per_minute: int) -> int:
     """Counts one use. Returns 0 if it is within the limit. Raises Unavailable if it cannot be counted."""
     if _SHARED:
-        return await asyncio.to_thread(_count_in_redis, group, key, per_minute)
-    return _count(group, key, per_minute)
+        return await asyncio.get_running_loop().run_in_executor(
+            _threads, _count_in_redis, group, key, per_minute
+        )
+    return _context.run(_count, group, key, per_minute)
 
 
 def _count_in_redis(group: str, key: str, per_minute: int) -> int:

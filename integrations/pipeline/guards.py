@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from integrations.access.limits import WINDOW_SECONDS
 from integrations.models import Message
+from integrations.models.message import FAILED
 from integrations.pipeline import lines
 from integrations.pipeline.bulk import Database
 from integrations.pipeline.refusals import Refused
@@ -37,3 +38,15 @@ def line_is_free(row: Row) -> None:
     if first := Message.objects.filter(line=row.line).order_by("pk").values_list("status", flat=True).first():
         cause = f"an earlier message that this one must follow is still {first}"
         raise Refused(LINE_BUSY, f"Nothing was sent: {cause}. Try again later.", 5)
+
+
+def take_over_turn(row: Row, original: Row) -> None:
+    """A resent message stands where the failure that it replaces was holding the line."""
+    line = [original.line or ""]
+    lines.lock(database := Database(), line)
+    held = Message.objects.filter(uid=original.uid, status__in=FAILED, has_turn=True)
+    was_held = held.update(line=None, has_turn=False)
+    if row.line == original.line:
+        row.has_turn = bool(was_held)
+    else:
+        lines.promote(database, line)

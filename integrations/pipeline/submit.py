@@ -19,6 +19,7 @@ from integrations.connectors.failures import Unsendable
 from integrations.contracts import IDEMPOTENCY_KEY, InvalidArguments
 from integrations.database import Unavailable
 from integrations.models import Message, Origin
+from integrations.models.message import FAILED
 from integrations.pipeline import admission, guards, receipts, states
 from integrations.pipeline.changes import Change
 from integrations.pipeline.receipts import Receipt
@@ -176,6 +177,8 @@ def _insertion(call: Call, row: Row) -> Change:
         )
     if row.line and not call.route.is_queued:
         checks.append(partial(guards.line_is_free, row))
+    if call.resends and call.resends.line and row.status not in FAILED:
+        checks.append(partial(guards.take_over_turn, row, call.resends))
     return Change(new=(row,), guard=partial(_run_all, checks) if checks else None)
 
 

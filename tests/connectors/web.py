@@ -11,7 +11,7 @@ from integrations.connectors.base import Endpoint, Job
 
 
 @contextmanager
-def serving(handler, tls=None):
+def serving(handler, tls=None, port=0):
     """Gives every request to `handler`, on a thread of its own, and yields the port."""
     loop = asyncio.new_event_loop()
     application = web.Application(client_max_size=2**25)
@@ -20,7 +20,7 @@ def serving(handler, tls=None):
 
     async def start():
         await runner.setup()
-        await web.TCPSite(runner, "127.0.0.1", 0, ssl_context=tls, backlog=2048).start()
+        await web.TCPSite(runner, "127.0.0.1", port, ssl_context=tls, backlog=2048).start()
 
     thread = threading.Thread(target=loop.run_forever, daemon=True)
     thread.start()

@@ -19,16 +19,6 @@ from tests.programs import eventually
 ORDER = [{"alias": "order", "required": True}, {"alias": "quantity", "type": "integer", "min": 1, "max": 9}]
 
 
-@pytest.fixture
-def link(hub, destination):
-    return factories.connection(destination.url)
-
-
-@pytest.fixture
-def key(link):
-    return factories.api_key()
-
-
 def counters():
     return ToolUsage.objects.values_list("calls", "failures", "last_failed").get()
 

@@ -1,0 +1,1 @@
+from tests.mcp.conftest import key, link  # noqa: F401 - fixtures
