@@ -44,25 +44,20 @@ def site(request):
 @pytest.mark.parametrize("credential", ["key", "inbound", "token"])
 @pytest.mark.parametrize(("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
 async def test_the_official_client_lists_and_calls(site, credential, mode, version):
-    async with httpx2.AsyncClient(
-        headers={"Authorization": site.headers[credential]}, trust_env=False
-    ) as http:
-        async with Client(
-            streamable_http_client(site.client.mcp_url(), http_client=http), mode=mode
-        ) as client:
-            assert client.protocol_version == version
-            assert [tool.name for tool in (await client.list_tools()).tools][:2] == ["tool_0", "tool_1"]
-            done = await client.call_tool("tool_0", plant.ARGUMENTS)
-            assert done.structured_content == json.loads(done.content[0].text)
-            assert done.structured_content["response"]["body"] == {"ok": True}
-            assert (await client.call_tool("tool_0", {})).is_error
-            queued = {
-                "message_id": (await client.call_tool("tool_1", plant.ARGUMENTS)).structured_content[
-                    "message_id"
-                ]
-            }
-            while "done" not in (await client.call_tool("cms_message_status", queued)).content[0].text:  # noqa: ASYNC110
-                await asyncio.sleep(0.05)
+    http = httpx2.AsyncClient(headers={"Authorization": site.headers[credential]}, trust_env=False)
+    transport = streamable_http_client(site.client.mcp_url(), http_client=http)
+    async with http, Client(transport, mode=mode) as client:
+        assert client.protocol_version == version
+        assert [tool.name for tool in (await client.list_tools()).tools][:2] == ["tool_0", "tool_1"]
+        done = await client.call_tool("tool_0", plant.ARGUMENTS)
+        assert done.structured_content == json.loads(done.content[0].text)
+        assert done.structured_content["response"]["body"] == {"ok": True}
+        assert (await client.call_tool("tool_0", {})).is_error
+        queued = {
+            "message_id": (await client.call_tool("tool_1", plant.ARGUMENTS)).structured_content["message_id"]
+        }
+        while "done" not in (await client.call_tool("cms_message_status", queued)).content[0].text:  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
 
 
 def test_commands_work_beside_the_server_and_hold_for_the_next_request(site):
