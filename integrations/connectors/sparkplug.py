@@ -9,6 +9,7 @@ from integrations.connectors.base import Job, Options, Request, Traits
 from integrations.connectors.failures import Reply, Unsendable
 from integrations.connectors.listening import Item, Problem, Sink
 from integrations.connectors.mqtt_base import BrokerConnector, take_batch
+from integrations.connectors.named_values import object_of
 
 if TYPE_CHECKING:
     from integrations.connectors.mqtt_link import Link
@@ -82,7 +83,7 @@ class SparkplugConnector(BrokerConnector):
         from integrations.connectors.sparkplug_payload import wire_value
 
         operation: Command = job.operation
-        given = job.arguments if isinstance(job.arguments, dict) else {}
+        given = object_of(job)
         metrics = []
         for metric in operation.metrics:
             alias = metric.argument or metric.name

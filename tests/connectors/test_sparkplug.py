@@ -37,6 +37,12 @@ def request(value=5, kind="Int16", **target):
     return SparkplugConnector.prepare(Job(operation, "application/json", {"a": value}), "", None)
 
 
+def test_a_finished_body_gives_the_values_and_not_the_input_it_was_made_from():
+    operation = Command(group="G", node="N", metrics=[{"name": "a", "type": "Int16"}])
+    job = Job(operation, "application/json", {"a": 212}, body='{"a": 100}')
+    assert values(SparkplugConnector.prepare(job, "", None)) == {"a": 100}
+
+
 def values(content):
     return {metric["name"]: metric["value"] for metric in content["metrics"]}
 

@@ -6,13 +6,16 @@ import json
 
 import httpx2
 import pytest
+from django.core.management import call_command
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from audit.log import TERMINAL
+from integrations import editing
 from integrations.models import Message, OutboundCredential
 from tests import factories
 from tests.connectors import remote_site
-from tests.hub import authorization
+from tests.hub import authorization, reaches
 from tests.programs import eventually
 
 COUNT = {"type": "object", "properties": {"count": {"type": "integer"}}, "required": ["count"]}
@@ -88,6 +91,25 @@ def test_secrets_are_removed_from_text_and_binary_data_is_not_damaged(hub, link)
     text, withheld, image = call(hub, factories.api_key())["content"]
     assert (text["text"], withheld["type"]) == ("key [redacted]", "text")
     assert base64.b64decode(image["data"]) == base64.b64decode(lookalike)
+
+
+def test_the_terminal_shows_the_content_and_the_messages_id(link, capsys):
+    tool(link, "{'count': 5}")
+    call_command("call_tool", "MES", "run")
+    shown = capsys.readouterr().out
+    assert Message.objects.get().uid in shown and '"count": 5' in shown
+
+
+def test_a_waiting_call_is_not_made_in_the_name_of_a_revoked_credential(hub, link):
+    tool(link, "caller", mode="async")
+    key, application = factories.api_key(), link.application
+    application.offline = True
+    factories.saved(application)
+    uid = call(hub, key)["_meta"]["message_id"]
+    editing.revoke(TERMINAL, key)
+    application.offline = False
+    factories.saved(application)
+    assert reaches(uid, "cancelled", "done").reason == "credential_revoked"
 
 
 def test_a_script_knows_its_caller_and_its_application(hub, link):

@@ -30,6 +30,12 @@ class Command(HubCommand):
         except RpcError as error:
             raise CommandError(f"{error.message} See `list_tools {application}`.") from None
         fields = result.get("structuredContent") or {"content": result["content"]}
+        if "_meta" in result:  # the tool's own content, with the hub's fields apart
+            fields = (
+                result
+                if json
+                else result["_meta"] | {"content": result.get("structuredContent") or result["content"]}
+            )
         if json:
             self.stdout.write(exact_json.pretty(fields))
         else:
