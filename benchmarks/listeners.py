@@ -22,12 +22,17 @@ def configure(
         "operation": operation,
         "forward_to": ["PLANT/OUT"] * forward,
     }
-    delivery = {"code": "OUT", "connection": "api", "operation": {"path": "/"}, "active": False}
+    delivery = {
+        "code": "OUT",
+        "connection": "out",
+        "operation": {"path": "{message_id}.json"},
+        "active": False,
+    }
     application = {
         "code": "PLANT",
         "connections": [
             {"code": "source", **connection},
-            {"code": "api", "kind": "http", "url": "http://127.0.0.1:9"},
+            {"code": "out", "kind": "file", "url": "file:out"},
         ],
         "interfaces": [{"code": "DATA", "collectors": [collector], "deliveries": [delivery]}],
     }
