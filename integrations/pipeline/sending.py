@@ -132,7 +132,8 @@ class Sending:
         now, line, started_at, number = time.time(), row.line, row.updated_at, row.attempts
         row.updated_at = stamp(now)
         change, kept = Change(settled=row), reply
-        if failure is None and route.destinations and reply:
+        nothing_new = self.new_state and reply and reply["body"] == []
+        if failure is None and route.destinations and reply and not nothing_new:
             try:
                 content = mcp_content.data_of(reply["body"]) if route.traits.mcp_content else reply["body"]
                 change.new = await admission.forward(self.catalogue, route, row, content, now)

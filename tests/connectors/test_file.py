@@ -196,6 +196,14 @@ async def test_rows_are_collected_and_a_file_dropped_twice_posts_nothing_twice(p
     assert place.names() == ["a.csv.part", "notes.txt", "~$a.csv"]
 
 
+async def test_by_default_only_data_files_are_taken(local):
+    for name in ("stock.db", "old.xls", "z.csv"):
+        local.drop(name, "id\na\n")
+    async with local.watched() as until:
+        await until(lambda: local.names("archive") and local.names("failed"))
+    assert (local.names(), local.names("failed")) == (["stock.db"], ["old.xls"])
+
+
 async def test_repeats_can_be_collected(local):
     async with local.watched(repeats="collect", with_source=True) as until:
         for count in (1, 2):

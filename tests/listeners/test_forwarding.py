@@ -1,7 +1,9 @@
 """Splitting, and the state of a Collector that is called."""
 
 import asyncio
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from decimal import Decimal
 
 import pytest
@@ -101,3 +103,26 @@ def test_a_run_that_is_not_done_leaves_the_state(counting, hub, destination):
     collector = splitting(destination, "content.lines", kind="counting")
     assert call(hub, factories.api_key())["status"] == "error"
     assert collector_state.read(collector.pk).value == {}
+
+
+def test_a_polled_table_is_forwarded_once_and_an_empty_poll_forwards_nothing(
+    hub, destination, settings, tmp_path
+):
+    settings.CMS_FILE_ROOTS = [tmp_path]
+    with closing(sqlite3.connect(tmp_path / "erp.db")) as database:
+        database.executescript("create table moves (id integer); insert into moves values (1), (2), (3)")
+    out = factories.delivery(factories.connection(destination.url), parameters=None)
+    source = factories.connection("sqlite:///erp.db", code="erp", kind="sql")
+    operation = {
+        "query": "select id from moves",
+        "cursor": "id",
+        "key": ["id"],
+        "max_rows": 2,
+    }
+    factories.collector(source, parameters=None, operation=operation, forward_to=[out.pk])
+    key = factories.api_key()
+    with ThreadPoolExecutor(4) as threads:
+        runs = threads.map(lambda _: hub.collect(key, "GET_ORDER", {}).json["status"], range(4))
+    assert set(runs) == {"done"}
+    forwarded = Message.objects.filter(definition=out).order_by("pk")
+    assert [each.input for each in forwarded] == [[{"id": 1}, {"id": 2}], [{"id": 3}]]

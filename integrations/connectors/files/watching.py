@@ -25,6 +25,7 @@ from integrations.connectors.listening import Item, Problem, Sink, State
 BATCH = 1000
 _DRAFT_PREFIXES = (".", "~$")
 _DRAFT_SUFFIXES = (".tmp", ".part", ".filepart", ".crdownload")
+_OTHER_SHEETS = (".xls", ".xlsb", ".ods")  # taken only to say that they cannot be read
 
 
 class Watcher:
@@ -66,6 +67,8 @@ class Watcher:
 
     def _matches(self, name: str) -> bool:
         pattern = self.options.pattern.lower()
+        if pattern == "*" and not self.options.format_of(name) and not name.endswith(_OTHER_SHEETS):
+            return False  # such as a database that shares the folder
         unasked = tuple(each for each in (*_DRAFT_SUFFIXES, self.options.ready_suffix.lower()) if each)
         is_draft = name.startswith(_DRAFT_PREFIXES) or (
             name.endswith(unasked) and not pattern.endswith(unasked)
