@@ -17,18 +17,20 @@ _SIGNS = {
     ast.Pow: "**",
 }
 _BY_VALUE = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+# Under names of their own, since a script may well have a variable called `type`.
+PRELUDE = "from decimal import Decimal as _Decimal\n_type, _float, _repr = type, float, repr"
 _OPERATOR = """
 def {name}(a, b):
-    if type(a) is float:
-        if type(b) is _Decimal:
-            a = _Decimal(repr(a))
-    elif type(b) is float and type(a) is _Decimal:
-        b = _Decimal(repr(b))
+    if _type(a) is _float:
+        if _type(b) is _Decimal:
+            a = _Decimal(_repr(a))
+    elif _type(b) is _float and _type(a) is _Decimal:
+        b = _Decimal(_repr(b))
     {statement}
     return a
 """
 HELPERS = {
-    "_exact": "def _exact(a):\n    return _Decimal(repr(a)) if type(a) is float and a == a else a",
+    "_exact": "def _exact(a):\n    return _Decimal(_repr(a)) if _type(a) is _float and a == a else a",
     **{
         name: _OPERATOR.format(name=name, statement=statement)
         for kind, sign in _SIGNS.items()

@@ -20,7 +20,7 @@ _MAX_MESSAGE = 2000
 _LIMITS = (MemoryError, TimeoutError)
 _PRECISION = 60  # digits. Python's default of 28 would round the product of two long numbers.
 _PRELUDE = f"""
-from decimal import Decimal, Decimal as _Decimal, getcontext as _context
+from decimal import Decimal, getcontext as _context
 _context().prec = {_PRECISION}
 """
 
@@ -58,7 +58,7 @@ class Script:
             self.names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
             offered = {**mixing.HELPERS, **(helpers or {})}
             used = dict.fromkeys(text for name, text in offered.items() if name in self.names)
-            prelude = "\n".join([_PRELUDE, *used, "pass\n"])
+            prelude = "\n".join([_PRELUDE, mixing.PRELUDE, *used, "pass\n"])
             body = ast.unparse(tree)
             pairs = zip(_statements(ast.parse(body)), _statements(tree), strict=True)
         except SyntaxError as error:

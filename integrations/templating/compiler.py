@@ -47,6 +47,11 @@ class _ExactLexer(Lexer):
         return super().wrap(exact(), *names, **named)
 
 
+def _gathered(passes: Any) -> bool:
+    meter.spend(meter.PIECE_BYTES if passes else 0)
+    return bool(passes)
+
+
 class Environment(ImmutableSandboxedEnvironment):
     concat = staticmethod(values.join)
 
@@ -66,6 +71,7 @@ class Environment(ImmutableSandboxedEnvironment):
             "_compare": values.compare,
             "_concatenate": values.concatenate,
             "_paid": meter.paid,
+            "_gathered": _gathered,
             "_write": escaping.write,
         }
 
@@ -205,7 +211,9 @@ class _Rewriter(NodeTransformer):
     def visit_For(self, node: nodes.For) -> nodes.Node:
         if node.recursive:
             raise _refusal(node, "use a macro in place of a recursive loop")
-        node.iter, node.test = self.visit(node.iter), node.test and self.visit(node.test)
+        node.iter = self.visit(node.iter)
+        if node.test:  # `loop.length` gathers whatever passes
+            node.test = _call("_gathered", self.visit(node.test))
         node.body = [nodes.ExprStmt(_call("_paid", "")), *self._block(node, node.body)]
         node.else_ = self._block(node, node.else_)
         return node

@@ -16,11 +16,10 @@ from jinja2.utils import Namespace
 from integrations import exact_json
 from integrations.templating import values
 from integrations.templating.escaping import Fragment, JsonFragment, UrlFragment
-from integrations.templating.meter import ITEM_BYTES, paid, spend
+from integrations.templating.meter import ITEM_BYTES, PIECE_BYTES, paid, spend
 from integrations.templating.values import number, text
 
 _ROUNDING = {"common": decimal.ROUND_HALF_UP, "floor": decimal.ROUND_FLOOR, "ceil": decimal.ROUND_CEILING}
-_PIECE_BYTES = 64  # what Python needs for the shortest string in a list
 _MAX_PATTERN = 200
 
 
@@ -40,7 +39,10 @@ def _on_lists(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*arguments: Any, **named: Any) -> Any:
         items = arguments[position]
         # len() also reports a missing list, which `map` and `select` would take for an empty one.
-        spend(len(items) * (_PIECE_BYTES if isinstance(items, str) else 1))
+        spend(len(items) * (PIECE_BYTES if isinstance(items, str) else 1))
+        for option in (*arguments[position + 1 :], *named.values()):
+            if isinstance(option, str):  # Jinja splits the name of an attribute into its steps
+                spend(len(option) * PIECE_BYTES)
         return function(*arguments, **named)
 
     return call

@@ -13,6 +13,7 @@ MAX_SECONDS = 2.0  # of processor time, so that a busy machine fails no message
 MAX_VALUE_BYTES = 16 << 20
 MAX_TOTAL_BYTES = 128 << 20
 ITEM_BYTES = 16
+PIECE_BYTES = 64  # about what Python needs for the shortest string in a list
 _ON_LOOP_SECONDS = 0.005
 _LOOK_EVERY_SECONDS = 0.001
 _ARITHMETIC = decimal.Context(prec=1000, rounding=decimal.ROUND_HALF_UP)

@@ -117,6 +117,7 @@ def test_data_that_does_not_suit_is_an_error_and_not_a_guess(source, cause):
         "('é' * 10**7) | list",
         "'1e999999999' | int",
         "1 | round(10**9)",
+        "[1] | sort(attribute='a,' * 10**6)",
     ],
 )
 def test_one_step_cannot_take_much_memory(source):

@@ -23,6 +23,8 @@ async def run(source, **limits):
         ("total = {'kg': 0.0}\ntotal['kg'] += input['kg']\ntotal", '{"kg":20.1}'),
         ("a = b = []\na += [1]\nb, '%s!' % 'x', 0.5 * 3, 1.5 < 2", '[[1],"x!",1.5,true]'),
         ("import datetime\n{1: datetime.date(1975, 5, 11), 'b': {2, 1}}", '{"1":"1975-05-11","b":[1,2]}'),
+        ("type = repr = float = 'pallet'\n[type + 's', input['kg'] * 0.5]", '["pallets",10.05]'),
+        ("class A:\n    n = 1 + 1\nf'{A.n * 2:03d}' + f\"{input['kg'] * 2:.2f}\"", '"00440.20"'),
         ("x = 1", "null"),
     ],
 )

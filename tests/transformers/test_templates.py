@@ -76,6 +76,14 @@ def test_loops_macros_and_set_blocks_escape_once():
     }
 
 
+def test_what_a_filtered_loop_gathers_is_paid_for(monkeypatch):
+    source = "{% for each in input.t if each != 'b' %}{{ loop.length }}{% break %}{% endfor %}"
+    assert render(source, t="aba") == "2"
+    monkeypatch.setattr(meter, "MAX_TOTAL_BYTES", 1 << 20)
+    with pytest.raises(ExpressionError, match="MiB of memory"):
+        render(source, t="a" * 100_000)
+
+
 def test_the_usual_way_to_write_a_comma_between_items_works():
     assert render("[{% for n in [1, 2] %}{{ n }}{{ ',' if not loop.last }}{% endfor %}]") == "[1,2]"
 
