@@ -1,7 +1,8 @@
-"""The demo's oven, tank and stock table, as an agent meets them."""
+"""Modbus, OPC UA and SQL through a serving hub, the demo plant included."""
 
 from decimal import Decimal
 
+import psycopg
 import pytest
 
 from audit.log import Actor
@@ -10,6 +11,7 @@ from integrations.models import ApiKey, Message
 from integrations.pipeline import actions
 from tests import factories
 from tests.hub import reaches
+from tests.programs import eventually
 
 
 @pytest.fixture
@@ -49,3 +51,42 @@ def test_an_agent_reads_the_tank_and_changes_its_target(call):
     assert (level["value"], level["quality"]) == (Decimal("62.5"), "Good")
     approved(call("TANK", "set_level", percent=63))
     assert call("TANK", "read_tank", only="target")["content"]["target"]["value"] == 63
+
+
+def test_a_queued_value_that_cannot_fit_is_refused_at_once(hub, plc):
+    link = factories.connection(f"tcp://127.0.0.1:{plc.port}", kind="modbus")
+    operation = {"points": [{"name": "order", "address": 0, "type": "int16"}]}
+    factories.delivery(link, tool=True, mode="async", operation=operation)
+    result = hub.call(factories.api_key(), "create_order", {"order": "40000"})
+    assert result["isError"] and "outside -32768 to 32767" in str(result)
+    assert plc.requests == []
+
+
+def test_polled_rows_are_forwarded_once_and_an_empty_poll_forwards_nothing(hub, postgres):
+    url = postgres.new_database()
+    with psycopg.connect(url) as database:
+        database.execute("create table source as select generate_series(1, 3) id; create table copy (id int)")
+    link = factories.connection(url, kind="sql")
+    insert = {"statement": "insert into copy values (:id)"}
+    copy = factories.delivery(link, operation=insert, parameters=None)
+    polling = {"query": "select * from source", "cursor": "id", "key": ["id"], "max_rows": 2}
+    factories.collector(link, operation=polling, parameters=[], forward_to=[copy.pk])
+    key = factories.api_key()
+    for _ in range(3):
+        reaches(hub.collect(key, "GET_ORDER", {}).json["message_id"])
+    forwarded = [reaches(each.uid, "done", "error") for each in Message.objects.filter(definition=copy)]
+    assert [each.status for each in forwarded] == ["done", "done"]
+    with psycopg.connect(url) as database:
+        assert sorted(database.execute("select id from copy")) == [(1,), (2,), (3,)]
+
+
+def test_an_opcua_trigger_forwards_a_change_to_a_modbus_register(hub, tank, plc):
+    register = {"points": [{"name": "value", "address": 5, "type": "int16"}]}
+    oven = factories.connection(f"tcp://127.0.0.1:{plc.port}", kind="modbus", code="oven")
+    write = factories.delivery(oven, operation=register, parameters=None)
+    watch = {"nodes": [{"name": "count", "node": "ns=2;s=Count"}], "subscribe": True, "interval_ms": 20}
+    source = factories.connection(f"opc.tcp://127.0.0.1:{tank.port}", kind="opcua", code="tank")
+    factories.collector(source, operation=watch, parameters=[], forward_to=[write.pk])
+    eventually(lambda: plc.writes)
+    tank.set("Count", -123)
+    eventually(lambda: plc.get(5) == [0xFF85])

@@ -309,6 +309,28 @@ async def test_a_dropped_subscription_is_noticed_and_its_gap_recorded(tank, monk
     assert gap.reason == "gap" and "may have been missed" in gap.detail and "subscription" in gap.detail
 
 
+async def test_a_lost_notification_and_an_overflow_are_gaps(tank, monkeypatch):
+    async def put(queue, message):
+        for each in message.NotificationMessage.NotificationData or []:
+            data = each.MonitoredItems[0].Value
+            if data.Value.Value == 1:
+                return dropped.append(message)
+            data.StatusCode = ua.StatusCode(0x0480 if data.Value.Value == 2 else 0)
+        queue.put_nowait(message)
+
+    sink, dropped = MemorySink(), []
+    monkeypatch.setattr(subscription, "Queue", type("Lossy", (asyncio.Queue,), {"put": put}))
+    async with listening(new_connector(tank.port), trigger(node("Count")), sink) as until:
+        await until(lambda: sink.contents)
+        tank.set("Count", 1)
+        await until(lambda: dropped)
+        tank.set("Count", 2)
+        await until(lambda: 2 in values(sink))
+    lost, overflow = sink.problems
+    assert "lost on their way" in lost.detail and "too fast" in overflow.detail
+    assert sink.contents[-1]["quality"] == "Good"
+
+
 async def test_a_trigger_on_a_missing_node_says_which(tank):
     connector = new_connector(tank.port)
     with pytest.raises(Permanent, match=r"gone .*BadNodeIdUnknown"):

@@ -332,6 +332,7 @@ async def test_the_hubs_own_password_is_never_lent(erp, monkeypatch):
         "postgresql:///x",
         "duckdb://db/x",
         "sqlite://",
+        "mssql+pyodbc://db/x?driver=/tmp/any.so",
     ],
 )
 def test_an_address_cannot_hold_a_password_or_name_another_host(url):

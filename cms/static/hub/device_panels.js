@@ -16,11 +16,11 @@
 
   hub.on("click", "[data-device-look]", (button) => {
     const panel = panelOf(button);
-    const asked = [...panel.querySelectorAll("[data-ask]")].map((input) => [input.dataset.ask, input.value.trim()]);
+    const asked = [...panel.querySelectorAll("[data-device-ask]")].map((input) => [input.dataset.deviceAsk, input.value.trim()]);
     show(button, panel.querySelector("[data-device-found]"), asked);
   });
 
-  hub.on("keydown", "input[data-ask]", (input, event) => {
+  hub.on("keydown", "input[data-device-ask]", (input, event) => {
     if (event.key !== "Enter") return;
     event.preventDefault(); // it would save the Definition
     panelOf(input).querySelector("[data-device-look]").click();

@@ -53,10 +53,6 @@ def filled(inputs: Iterable[Input], job: Job) -> list[Point]:
         raise Unsendable(str(error)) from None
 
 
-def check_inputs(inputs: Iterable[Input], always_given: set[str] | None) -> None:
-    check_given((each.name for each in inputs if each.value is None), always_given, "have a fixed value")
-
-
 class DeviceConnector(Connector):
     """A request is `read`, or `write` with its `preconditions`; each is a list of points."""
 
@@ -67,6 +63,11 @@ class DeviceConnector(Connector):
         parts = urlsplit(endpoint.url)
         self.host, self.port = parts.hostname or "", parts.port or self.default_port
         self._turns = Turns(self.device_name())
+
+    @classmethod
+    def check_operation(cls, operation: Any, always_given: set[str] | None, content_type: str) -> None:
+        inputs = operation.inputs if cls.traits(operation).equipment_write else []
+        check_given((each.name for each in inputs if each.value is None), always_given, "have a fixed value")
 
     def device_name(self) -> str:
         """Connections with the same one take turns to write."""

@@ -13,6 +13,7 @@ from django.db import connections
 from integrations.connectors.failures import Temporary
 
 _POLL_SECONDS = 0.005
+_UNLOCK_SECONDS = 2
 
 
 class Turns:
@@ -80,10 +81,18 @@ class _DatabaseLock:
         try:
             yield
         finally:
-            try:
+            await self._release()
+
+    async def _release(self) -> None:
+        import psycopg
+
+        try:
+            async with asyncio.timeout(_UNLOCK_SECONDS):
                 await self._session.execute("select pg_advisory_unlock_all()")
-            except psycopg.Error:  # the write's own outcome matters more, and closing unlocks too
-                await self.close()
+        except BaseException as error:
+            await self.close()  # which unlocks too
+            if not isinstance(error, psycopg.Error | TimeoutError):  # these must not hide the write's outcome
+                raise
 
     async def _acquire(self) -> None:
         import psycopg

@@ -7,7 +7,6 @@ from pydantic import Field
 from integrations.connectors.base import Endpoint, Job, Options, Request, Traits
 from integrations.connectors.device.connector import (
     DeviceConnector,
-    check_inputs,
     declared,
     filled,
     now,
@@ -48,13 +47,6 @@ class ModbusConnector(DeviceConnector):
 
     def device_name(self) -> str:
         return f"{super().device_name()}/{self.endpoint.settings.unit}"
-
-    @classmethod
-    def check_operation(
-        cls, operation: Read | Write, always_given: set[str] | None, content_type: str
-    ) -> None:
-        if isinstance(operation, Write):
-            check_inputs(operation.points, always_given)
 
     @classmethod
     def traits(cls, operation: Read | Write) -> Traits:

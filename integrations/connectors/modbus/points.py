@@ -169,3 +169,7 @@ class Write(Options):
                 if (other := owners.setdefault((point.table, address), point)) is not point:
                     raise ValueError(f"{other.name} and {point.name} both write address {address}.")
         return self
+
+    @property
+    def inputs(self) -> list[WrittenPlace]:
+        return self.points

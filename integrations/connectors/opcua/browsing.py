@@ -48,7 +48,7 @@ async def _references(session: Session, node: str, deadline: float) -> tuple[lis
     wanted = ua.BrowseDescription(
         NodeId=await session.node_id(node, deadline),
         BrowseDirection=ua.BrowseDirection.Forward,
-        ReferenceTypeId=ua.NodeId(ua.ObjectIds.HierarchicalReferences),
+        ReferenceTypeId=ua.NodeId(ua.Int32(ua.ObjectIds.HierarchicalReferences)),
         IncludeSubtypes=True,
         NodeClassMask=_SHOWN,
         ResultMask=ua.BrowseResultMask.All,

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from integrations.connectors.base import Endpoint, Job, Request, Traits
 from integrations.connectors.device.connector import (
     DeviceConnector,
-    check_inputs,
     declared,
     filled,
     now,
@@ -39,13 +38,6 @@ class OpcUaConnector(DeviceConnector):
         super().__init__(endpoint)
         self._session: Session | None = None
         self._signing_in = asyncio.Lock()
-
-    @classmethod
-    def check_operation(
-        cls, operation: Read | Write, always_given: set[str] | None, content_type: str
-    ) -> None:
-        if isinstance(operation, Write):
-            check_inputs(operation.inputs, always_given)
 
     @classmethod
     def traits(cls, operation: Read | Write) -> Traits:

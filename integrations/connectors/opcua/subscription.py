@@ -1,6 +1,6 @@
 """The OPC UA Trigger. It reads the server's messages itself, since asyncua would hide a gap."""
 
-import asyncio
+from asyncio import Queue, timeout
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from hashlib import blake2b
@@ -27,7 +27,7 @@ class Subscription:
     def __init__(self, session: Session, operation: Read, sink: Sink) -> None:
         self.session, self.operation, self.sink = session, operation, sink
         self.timeout = session.client.endpoint.timeout
-        self.messages: asyncio.Queue[ua.PublishResult] = asyncio.Queue(maxsize=16)
+        self.messages: Queue[ua.PublishResult] = Queue(maxsize=16)
         known = sink.state.get("last", {})
         self.last = {each.node: known[each.node] for each in operation.nodes if each.node in known}
         self.reported: set[int] = set()
@@ -45,7 +45,7 @@ class Subscription:
         while True:
             items: list[Item | Problem] = []
             try:
-                async with asyncio.timeout(patience):
+                async with timeout(patience):
                     message = await self.messages.get()
                 items.extend(self._unpack(message.NotificationMessage))
             except TimeoutError:

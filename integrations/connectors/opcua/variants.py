@@ -39,7 +39,7 @@ def reading(data: ua.DataValue) -> dict[str, Any]:
     status = data.StatusCode or ua.StatusCode()
     return {
         "value": None if status.is_bad() else plain(data.Value),
-        "quality": ua.StatusCode(status.value & 0xFFFF0000).name,  # the low bits are flags
+        "quality": ua.StatusCode(ua.UInt32(status.value & 0xFFFF0000)).name,  # the low bits are flags
         "time": scalars.plain(data.SourceTimestamp or data.ServerTimestamp),
     }
 

@@ -1,5 +1,6 @@
 """The address of a database, and the two operations."""
 
+import re
 from decimal import Decimal
 from typing import Annotated, Self
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -52,10 +53,11 @@ def check_url(url: str) -> None:
     if backend == "postgresql" and parts.scheme not in ("postgresql", "postgresql+psycopg"):
         raise ValueError("The driver for PostgreSQL is included: start with postgresql://.")
     for name, value in parse_qsl(parts.query, keep_blank_values=True):
-        if name.lower() not in _URL_OPTIONS or set(";{}") & set(value):
-            raise ValueError(
-                f"The option {name} is not allowed so. The options are: {', '.join(_URL_OPTIONS)}."
-            )
+        if name.lower() not in _URL_OPTIONS:
+            raise ValueError(f"The address cannot have {name}. Its options are: {', '.join(_URL_OPTIONS)}.")
+        # ODBC would load a `driver` that is a path, and read more options after a semicolon.
+        if name != "sslrootcert" and not re.fullmatch(r"[\w .-]+", value):
+            raise ValueError(f"The option {name} takes only letters, digits, spaces, dots and hyphens.")
 
 
 class Operation(Options):
