@@ -102,6 +102,8 @@ async def forward(catalogue: Catalogue, route: Route, parent: Row, content: Any,
 
 
 def _parts(route: Route, content: Any) -> list[Any]:
+    if route.traits.keeps_state and content == []:  # a poll that found nothing new
+        return []
     if not (split := route.definition.split) or not route.destinations:
         return [content]
     try:
