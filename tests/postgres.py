@@ -21,7 +21,8 @@ _WHO_MAY_SIGN_IN = "host all postgres 127.0.0.1/32 trust\nhost all all 127.0.0.1
 
 
 class Cluster:
-    def __init__(self):
+    def __init__(self, fsync="off"):
+        self.fsync = fsync
         self.programs = {name: program(name) for name in ("initdb", "postgres")}
         self.folder = Path(tempfile.mkdtemp(prefix="cms-postgres-"))
         self.port = free_port()
@@ -56,7 +57,7 @@ class Cluster:
         settings = [
             "listen_addresses=127.0.0.1",
             "unix_socket_directories=",
-            "fsync=off",
+            f"fsync={self.fsync}",
             f"port={self.port}",
         ]
         self.process = subprocess.Popen(
@@ -67,8 +68,9 @@ class Cluster:
         )
         eventually(self._answers)
 
-    def stop(self):
-        self.process.send_signal(signal.SIGINT)  # the fast shutdown, which does not wait for clients
+    def stop(self, how=signal.SIGINT):
+        """SIGINT does not wait for clients. SIGQUIT leaves the files as a crash would."""
+        self.process.send_signal(how)
         self.process.wait()
 
     def _answers(self):
@@ -81,8 +83,8 @@ class Cluster:
 
 
 @contextmanager
-def running_cluster():
-    cluster = Cluster()
+def running_cluster(fsync="off"):
+    cluster = Cluster(fsync)
     try:
         cluster.start()
         yield cluster

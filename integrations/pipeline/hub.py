@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import os
 import secrets
+import socket
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
 from typing import Any
@@ -22,12 +24,17 @@ _SOLE_WORKER = "serve"
 log = logging.getLogger("cms.hub")
 
 
+def _process_name() -> str:
+    """What its claims carry. A restarted container has the same host name and process id."""
+    return f"{socket.gethostname()[:20]}:{os.getpid()}:{secrets.token_hex(5)}"
+
+
 class Hub:
     DRAIN_SECONDS = 60  # how long a stop waits for sends in flight
 
     def __init__(self, engine_class: type[Engine] = Engine) -> None:
         self.loop = asyncio.get_running_loop()
-        self.worker = _SOLE_WORKER if engine_class is LocalEngine else secrets.token_hex(8)
+        self.worker = _SOLE_WORKER if engine_class is LocalEngine else _process_name()
         self.stopping = False
         self.in_flight: dict[str, Row] = {}
         self.database = DatabaseThreads(4, "database")  # `await hub.database(function, *arguments)`
