@@ -68,6 +68,7 @@ def test_each_filter_narrows_the_list(admin_client, delivery):
         "application=ERP&period=24h": ["sealed", "stock"],
         f"definition={delivery.pk}&status=done": ["old"],
         f"definition={delivery.pk}&application=ERP": ["skewed", "sealed", "stock"],
+        "parent=resent": ["0000-copy5678"],
         "origin=mcp": ["refused"],
         f"until={yesterday}": ["skewed", "old"],
         'q=wo-7 "é"': ["refused"],

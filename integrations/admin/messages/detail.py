@@ -15,7 +15,7 @@ from integrations.models.message import AWAITING_APPROVAL, OFFLINE, PENDING
 from integrations.pipeline.actions import own_callers
 
 ATTEMPTS_SHOWN = 10  # the latest; `?attempts=N` goes back
-CHILDREN_SHOWN = 50
+CHILDREN_SHOWN = 10
 COUNTED_BEHIND = 1000
 
 
@@ -28,6 +28,7 @@ def detail_context(request: HttpRequest, message: Message) -> dict[str, Any]:
             scope.visible(Message.objects.filter(**condition), user, VIEW).order_by("pk")
         )
 
+    children = list(related(parent_uid=message.uid)[: CHILDREN_SHOWN + 1])
     context = {
         "original": message,
         "message": message,
@@ -35,7 +36,8 @@ def detail_context(request: HttpRequest, message: Message) -> dict[str, Any]:
         "may_read": may_read,
         "input": may_read and showing.content(message.payload, message, "input"),
         "parent": message.parent_uid and related(uid=message.parent_uid).first(),
-        "children": related(parent_uid=message.uid)[:CHILDREN_SHOWN],
+        "children": children[:CHILDREN_SHOWN],
+        "has_more_children": len(children) > CHILDREN_SHOWN,
         "may_open_definition": scope.controls(
             user, permission_for("view", message.definition), message.definition
         ),

@@ -42,6 +42,7 @@ class MessageFilters(ListFilters):
         label=_("Definition"), required=False, min_value=0, max_value=2**62, widget=forms.Select
     )
     origin = forms.ChoiceField(label=_("Origin"), required=False, choices=[("", _("All")), *Origin.choices])
+    parent = forms.SlugField(required=False, widget=forms.HiddenInput)
     replies = forms.BooleanField(label=_("Also search the replies"), required=False)
 
     def __init__(self, data: Any, user: User) -> None:
@@ -84,6 +85,8 @@ class MessageFilters(ListFilters):
             condition &= Q(status__in=statuses, definition__in=definitions.order_by().values("pk"))
         if chosen["origin"]:
             condition &= Q(origin=chosen["origin"])
+        if chosen["parent"]:
+            condition &= Q(parent_uid=chosen["parent"])
         return condition & self._holding(chosen["q"]) if chosen["q"] else condition
 
     def _holding(self, text: str) -> Q:
