@@ -186,7 +186,7 @@ AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contri
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]  # a plant's users often share one address
-AXES_LOCKOUT_TEMPLATE = "hub/locked_out.html"
+AXES_LOCKOUT_CALLABLE = "cms.locked_out.page"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True  # the Audit Log keeps the sign-ins
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = False
 

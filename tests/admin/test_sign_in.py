@@ -40,6 +40,7 @@ def test_five_failures_pause_that_name_at_that_address_for_a_while(client):
     refused = sign_in(client, "ana", "ana")
     assert refused.status_code == 429
     assert "Too many failed sign-ins" in refused.text
+    assert "--color-primary-600" in refused.text
     assert sorted(recorded()) == [("ana", "locked_out")] + [("ana", "sign_in_failed")] * 5
 
     assert sign_in(client, "rui", "rui").status_code == 302
