@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 
 from audit.models import AuditEntry
@@ -5,7 +7,6 @@ from integrations.models import Connection, OutboundCredential
 from tests import factories
 from tests.admin.forms import error_beside, errors_of, inputs_of, submit, url_of
 from tests.admin.suite import ScreenSuite
-from tests.programs import free_port
 
 pytestmark = pytest.mark.django_db
 ADD = "/admin/integrations/connection/add/"
@@ -38,7 +39,10 @@ def checked(client, link, changes=None):
 def test_testing_uses_what_is_typed_and_names_the_step_that_failed(admin_client, destination):
     link = factories.connection(destination.url)
     assert "The connection works." in checked(admin_client, link)
-    assert "Failed at: Connect" in checked(admin_client, link, {"url": f"http://127.0.0.1:{free_port()}"})
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))  # and never listens
+        closed = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        assert "Failed at: Connect" in checked(admin_client, link, {"url": closed})
     assert "must look like" in checked(admin_client, link, {"url": "mes"})
     assert Connection.objects.get().url == destination.url
 

@@ -65,7 +65,7 @@ def test_every_setting_of_a_definition_is_on_a_form(rf):
     screens = map(admin.site.get_model_admin, (Delivery, Collector))
     shown = {name for screen in screens for name in flatten_fieldsets(screen.get_fieldsets(rf.get("/")))}
     editable = {field.name for field in Definition._meta.concrete_fields if field.editable}
-    assert editable - shown <= {"id", "application", "transformer", "producer_transformers"}
+    assert editable - shown <= {"id", "application"}
 
 
 def test_an_error_stands_beside_its_input_and_what_was_typed_stays(admin_client, delivery):
@@ -180,3 +180,15 @@ def test_a_viewer_sees_the_same_fields_disabled(client, delivery):
     assert 'value="/orders"' in text
     assert not {"code", "exposed", "operation.path", "parameters.0.alias"} & inputs_of(text).keys()
     assert "MES/api" in text
+
+
+def test_history_shows_a_new_order_of_parameters(admin_client):
+    delivery = factories.delivery(factories.connection(), parameters=[{"alias": "a"}, {"alias": "b"}])
+    submit(admin_client, url_of(delivery), {"parameters": ["1", "0"]})
+    latest = admin_client.get(url_of(delivery, "history")).context["versions"][0]
+    assert latest["changes"] == [("Parameters", "a, b", "b, a")]
+
+
+def test_a_folded_card_names_what_is_set_in_it(admin_client):
+    delivery = factories.delivery(factories.connection(), requires_approval=True)
+    assert '<span class="hub-badge blue">Requires approval</span>' in admin_client.get(url_of(delivery)).text

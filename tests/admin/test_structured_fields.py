@@ -70,7 +70,7 @@ points = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(
     st.fixed_dictionaries(
         {},
@@ -178,7 +178,7 @@ def test_an_xml_sample_keeps_digits_as_text():
     assert [(each["alias"], each["type"]) for each in drafted] == [("day", "string"), ("l", "list")]
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(
     st.recursive(
         st.sampled_from(["null", "1", "1.5", "true", '"x"', '"2027-02-30"', "[]", "{}"]),

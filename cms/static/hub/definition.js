@@ -7,6 +7,7 @@
   const isCollector = form.id === "collector_form";
   const toolFields = ["tool_name", "tool_description", "tool_limit_per_minute"].map(field);
   const firstMissing = () => toolFields.find((input) => !input.value.trim());
+  const hasToolErrors = byId("tool-dialog").querySelector("ul.errorlist") !== null;
   let facts = JSON.parse(byId("facts").textContent);
 
   function hasInput() {
@@ -20,7 +21,8 @@
     for (const place of all("[data-fact]")) place.textContent = facts[place.dataset.fact] ?? "…";
     // A switch that is on stays in sight, so that it can be turned off.
     const callable = !isCollector || (hasInput() && !facts.fired_by_source);
-    byId("exposure").hidden = !callable && !field("exposed").checked && !field("exposed").defaultChecked;
+    const inUse = field("exposed").checked || field("exposed").defaultChecked || hasToolErrors;
+    byId("exposure").hidden = !callable && !inUse;
     byId("equipment-notice").hidden = !facts.equipment_write;
 
     const state = byId("tool-state");
@@ -122,5 +124,5 @@
 
   offerFittingConnections();
   draw();
-  if (byId("tool-dialog").querySelector("ul.errorlist")) byId("tool-dialog").showModal();
+  if (hasToolErrors) byId("tool-dialog").showModal();
 })();

@@ -17,7 +17,7 @@ def style(form: forms.BaseForm) -> None:
             field.widget.attrs.setdefault("class", "hub-switch" if is_switch else "hub-input")
 
 
-class ConfigForm(forms.ModelForm):  # type: ignore[type-arg]
+class ConfigForm(forms.ModelForm):
     """`ConfigAdmin` mixes this into any form it is given, and sets `request`."""
 
     request: HttpRequest

@@ -38,9 +38,8 @@ def refuse_if_stale(row: Any, opened_on: str | None) -> None:
 
 def restore(row: Any, version: str, names: Collection[str]) -> None:
     """Gives `row` the values of an old version, in memory, except references to what was deleted."""
-    versions = row.history.all() if hasattr(row, "history") else None
-    known = versions is not None and version.isascii() and version.isdigit()
-    record = known and versions.filter(history_id=version).first()  # type: ignore[union-attr]
+    is_number = version.isascii() and version.isdigit()
+    record = is_number and hasattr(row, "history") and row.history.filter(history_id=version).first()
     if not record:
         raise Http404
     for field in _tracked(row, record):
@@ -58,12 +57,11 @@ def page_of(row: Any, number: str | None) -> dict[str, Any]:
     start = (page.number - 1) * PAGE_SIZE
     found = list(records[start : start + PAGE_SIZE + 1])  # one more, to compare the last with
     values = _values(row, found)
+    earlier = values[1:] + values[-1:]  # the first version of all has nothing to differ from
     versions = [
         {"record": record, "changes": list(_changes(before, after))}
-        for record, after, before in zip(found[:PAGE_SIZE], values, values[1:] or values, strict=False)
+        for record, after, before in zip(found[:PAGE_SIZE], values, earlier, strict=False)
     ]
-    if found and len(versions) < len(found[:PAGE_SIZE]):
-        versions.append({"record": found[-1], "changes": []})
     return {"page": page, "versions": versions}
 
 
@@ -95,7 +93,7 @@ def _values(row: Any, records: list[Any]) -> list[dict[str, str]]:
     members = _members(row, records)
     values: list[dict[str, str]] = [{} for _record in records]
     for field in [*_tracked(row, records[0]), *records[0]._history_m2m_fields]:
-        stored = [
+        stored: list[Any] = [
             members[each.pk][field.name] if field.many_to_many else getattr(each, field.attname)
             for each in records
         ]
@@ -118,12 +116,16 @@ def _leaves(label: str, value: Any) -> Iterator[tuple[str, str]]:
         for key, inner in value.items():
             yield from _leaves(f"{label} › {key}", inner)
     elif isinstance(value, list) and any(isinstance(each, dict) for each in value):
-        named = all(isinstance(each, dict) and "alias" in each for each in value)
-        keyed = {each["alias"] if named else number: each for number, each in enumerate(value, 1)}
-        yield from _leaves(label, keyed)
+        if all(isinstance(each, dict) and "alias" in each for each in value):
+            yield label, ", ".join(str(each["alias"]) for each in value)
+            yield from _leaves(label, {each["alias"]: each | {"alias": None} for each in value})
+        else:
+            yield from _leaves(label, dict(enumerate(value, 1)))
+    elif value == []:
+        yield label, _("(none)")
     elif isinstance(value, bool):
         yield label, _("Yes") if value else _("No")
-    elif value not in (None, "", []):
+    elif value not in (None, ""):
         yield label, exact_json.dumps(value) if isinstance(value, list) else str(value)
 
 

@@ -26,6 +26,22 @@ class Section:
     id: str = ""
 
 
+class Card:
+    def __init__(self, section: Section, form: Any) -> None:
+        self.section, self._row = section, form.instance
+        self.fields = [form[name] for name in section.fields]
+        self.has_errors = any(field.errors for field in self.fields)
+
+    def set_fields(self) -> list[Any]:
+        """Those that differ from their default, for a folded card to name."""
+        stored = {field.name: field for field in self._row._meta.concrete_fields}
+        return [
+            field
+            for field in self.fields
+            if field.name in stored and getattr(self._row, field.name) != stored[field.name].get_default()
+        ]
+
+
 class PlainNumber(forms.NumberInput):
     def format_value(self, value: Any) -> str | None:
         return super().format_value(int(value) if isinstance(value, float) and value.is_integer() else value)
@@ -60,10 +76,7 @@ class SectionedAdmin(ConfigAdmin):
         self, request: HttpRequest, context: dict[str, Any], **kwargs: Any
     ) -> HttpResponse:
         form, row = context["adminform"].form, kwargs["obj"]
-        cards = [(section, [form[name] for name in section.fields]) for section in self._sections()]
-        context["cards"] = [
-            (section, fields, any(each.errors for each in fields)) for section, fields in cards
-        ]
+        context["cards"] = [Card(section, form) for section in self._sections()]
         context["form"] = form
         context["draft_url"] = self.url("draft", row.pk if row else NEW, "-").removesuffix("-/")
         return super().render_change_form(request, context, **kwargs)

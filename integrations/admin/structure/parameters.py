@@ -67,7 +67,7 @@ _DETAILS: dict[str, Node] = {
     "items": Single(label=_("Each item"), make_row=lambda: _ITEM, required=True, for_types=("list",)),
     "fields": _parameters(label=_("Fields"), add_label=_("Add field"), nullable=True, for_types=("object",)),
 }
-_ITEM = Shape(children={"type": _TYPE, **_DETAILS})
+_ITEM: Node = Shape(children={"type": _TYPE, **_DETAILS})
 _PARAMETER = Shape(
     children={
         "alias": Value(label=_("Alias"), required=True),
