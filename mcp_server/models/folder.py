@@ -1,0 +1,94 @@
+import re
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from integrations.connectors.outbound import MAX_REPLY_BYTES
+from integrations.connectors.script import compiled
+from integrations.models import Connection, Definition
+from integrations.models.fields import History, Problems
+from mcp_server.models.arguments import NAME
+from mcp_server.models.offer import Offer
+
+KINDS = ("remote", "file", "http")  # of the Connections that documents can come from
+
+
+class ResourceFolder(Offer):
+    """Documents that are listed anew for each caller, and fetched through one Connection."""
+
+    connection = models.ForeignKey(Connection, models.PROTECT, verbose_name=_("Connection"))
+    path = models.CharField(
+        _("path"),
+        max_length=500,
+        blank=True,
+        help_text=_("The remote route, the folder of files, or for HTTP a document's path, as in /files/{id}."),
+    )
+    script = models.TextField(
+        _("listing script"),
+        blank=True,
+        help_text=_("Optional Python. It is given caller, application and documents, and returns the list."),
+    )
+    shared_account = models.BooleanField(
+        _("shared account"),
+        default=False,
+        help_text=_("The Connection is not delegated, so every caller reads with the hub's own account."),
+    )
+    max_entries = models.PositiveIntegerField(
+        _("most documents"), default=1000, validators=[MinValueValidator(1), MaxValueValidator(100_000)]
+    )
+    max_document_bytes = models.PositiveIntegerField(
+        _("largest document (bytes)"),
+        default=10 << 20,
+        validators=[MinValueValidator(1), MaxValueValidator(MAX_REPLY_BYTES)],
+    )
+    history = History(excluded_fields=["changed_at"])
+
+    class Meta(Offer.Meta):
+        verbose_name = _("Resource folder")
+        verbose_name_plural = _("Resource folders")
+
+    @property
+    def uri(self) -> str:
+        return f"cms://{self.code}/{{id}}"
+
+    def why_not_listed(self) -> str | None:
+        """Asked again when it is served, since the Connection may have changed since."""
+        if self.connection.kind not in KINDS:
+            return _("Documents come from a Connection of one of these kinds: %s.") % ", ".join(KINDS)
+        if not (self.shared_account or self.connection.settings.get("delegated")):
+            return _(
+                "Without a delegated Connection all callers would get the same view. "
+                'If that is meant, mark the folder "shared account".'
+            )
+        return None
+
+    def find_problems(self, problems: Problems) -> None:
+        if self.code and not re.fullmatch(NAME, self.code):
+            problems.add("code", _("Name a folder like an identifier: letters, digits and _, no digit first."))
+        named_alike = models.Q(tool_name=self.code) | models.Q(tool_name="", code=self.code)
+        if self.code and (tool := Definition.objects.filter(named_alike, application=self.application_id)):
+            problems.add("code", _("A folder cannot be named like the tool %s.") % tool[0])
+        with problems.of("script"):
+            compiled(self.script)
+        if self.connection_id:
+            self._check_source(problems)
+
+    def _check_source(self, problems: Problems) -> None:
+        kind = self.connection.kind
+        if self.connection.application_id != self.application_id:
+            problems.add("connection", _("Choose a Connection of the same Application."))
+        # Switching off is always possible.
+        if (reason := self.why_not_listed()) and not self._is_only_switched_off():
+            problems.add("shared_account" if kind in KINDS else "connection", reason)
+        if kind == "http" and not self.script:
+            problems.add("script", _("An HTTP Connection cannot list documents, so give a script."))
+        if kind == "http" and "{id}" not in self.path:
+            problems.add("path", _("Give the path of a document, such as /files/{id}."))
+        fixed = self.path.replace("{id}", "") if kind == "http" else self.path
+        if ".." in fixed.split("/") or "://" in fixed or (kind != "file" and re.search("[{}?#]", fixed)):
+            problems.add("path", _("Give a plain path under the Connection's address."))
+
+    def _is_only_switched_off(self) -> bool:
+        same = {"connection": self.connection_id, "shared_account": self.shared_account}
+        return not self.exposed and ResourceFolder.objects.filter(pk=self.pk, exposed=True, **same).exists()
