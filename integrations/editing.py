@@ -65,6 +65,8 @@ def save(
         for name in members.keys() & set(changed):
             getattr(instance, name).set(members[name])
         authorise(actor, permission, instance)  # again: the change may have moved it out of reach
+        if "exposed" in changed:
+            authorise(actor, SWITCH_TOOLS, instance)
         if isinstance(instance, Definition):
             _authorise_reach(actor, instance, changed)
         if isinstance(instance, Trigger) and not (changed == ["active"] and not instance.active):
@@ -94,10 +96,10 @@ def delete(actor: Actor, instance: Model) -> None:
             raise ValidationError(_("It cannot be deleted while %s refer to it.") % kind) from None
 
 
-def switch_tool(actor: Actor, definition: Definition, on: bool, *, confirmed: bool = False) -> Definition:
-    """Changes the switch alone, on the Definition as it is stored now."""
+def switch_tool(actor: Actor, exposable: M, on: bool, *, confirmed: bool = False) -> M:
+    """Changes the switch alone, on the row as it is stored now."""
     with transaction.atomic():
-        current = _locked(definition) or definition
+        current: Any = _locked(exposable) or exposable
         current.exposed, current.equipment_write_confirmed = on, confirmed
         save(actor, current, permission=SWITCH_TOOLS)
         return current
@@ -134,8 +136,6 @@ def authorise_firing(actor: Actor, definition: Definition) -> None:
 
 
 def _authorise_reach(actor: Actor, definition: Definition, changed: list[str]) -> None:
-    if "exposed" in changed:
-        authorise(actor, SWITCH_TOOLS, definition)
     if "forward_to" in changed:  # or a Collector would be a way into someone else's Interface
         for destination in definition.destinations():
             authorise(actor, permission_for("change", destination), destination)
@@ -144,7 +144,7 @@ def _authorise_reach(actor: Actor, definition: Definition, changed: list[str]) -
 def _guard_what_needs_a_person(actor: Actor, instance: Model, changed: list[str]) -> None:
     if actor.via in PERSON_DOORS:
         return
-    if isinstance(instance, Definition) and instance.exposed and "exposed" in changed:
+    if "exposed" in changed and getattr(instance, "exposed", False):
         raise PermissionDenied(_("Only a person exposes a tool, in the admin or with expose_tool."))
     if isinstance(instance, Trigger) and instance.active and actor.via == "mcp":
         raise PermissionDenied(_("An agent can only draft a Trigger: a person makes it active."))

@@ -10,7 +10,10 @@ from django.db.models import QuerySet
 
 from integrations.models import Installation, Role
 
-_CONFIGURATION = ("application", "interface", "connection", "delivery", "collector", "trigger")
+_CONFIGURATION = (
+    *("application", "interface", "connection", "delivery", "collector", "trigger"),
+    *("resource", "resourcefolder", "prompt"),
+)
 VIEWER = {*(f"view_{noun}" for noun in _CONFIGURATION), "view_message", "view_mcp_servers"}
 OPERATOR = VIEWER | {"operate_message", "approve_message"}
 DEVELOPER = VIEWER | {

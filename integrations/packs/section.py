@@ -19,6 +19,9 @@ SECTIONS = [
     "integrations.packs.sections.Deliveries",
     "integrations.packs.sections.Collectors",
     "integrations.packs.triggers.Triggers",
+    "mcp_server.pack_sections.Resources",
+    "mcp_server.pack_sections.Folders",
+    "mcp_server.pack_sections.Prompts",
 ]
 FORMAT_VERSION = 1
 

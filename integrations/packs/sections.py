@@ -9,11 +9,11 @@ from django.utils.translation import gettext_lazy as _
 from integrations.connectors import KINDS, connector_class
 from integrations.contracts import Parameter
 from integrations.contracts.navigation import Schema
+from integrations.exposable import users_of_connections
 from integrations.models import (
     Application,
     Collector,
     Connection,
-    Definition,
     Delivery,
     Interface,
     OutboundCredential,
@@ -38,7 +38,7 @@ class Credentials(Section):
 
     def bears_on(self, row: Any) -> Iterable[Model]:
         users = Q(connection__credential=row.pk) | Q(connection__certificate=row.pk)
-        return Definition.objects.filter(users) if row.pk else []
+        return users_of_connections(users) if row.pk else []
 
 
 class Applications(Section):
@@ -76,7 +76,7 @@ class Connections(Section):
     left_out = {"writes_frozen": STATE}
 
     def bears_on(self, row: Any) -> Iterable[Model]:
-        return Definition.objects.filter(connection=row.pk) if row.pk else []
+        return users_of_connections(Q(connection=row.pk)) if row.pk else []
 
     def more_schema(self, describe: Describe) -> Schema:
         kinds = []
@@ -148,15 +148,20 @@ DEFINITION_KEYS = (
 )
 
 
-class Definitions(Section):
+class InterfaceParts(Section):
+    """Rows inside an Interface, whose codes are unique in its Application."""
+
     parent, parent_field = Interfaces, "interface"
-    left_out = {"exposed": NO_EXPOSING, "type": DERIVED, "application": DERIVED, "changed_at": DERIVED}
 
     def place(self, row: Any, parent: Any) -> None:
         row.interface, row.application = parent, parent.application
 
     def namespace(self, parent: Any) -> dict[str, Any]:
         return {"application": parent.application}
+
+
+class Definitions(InterfaceParts):
+    left_out = {"exposed": NO_EXPOSING, "type": DERIVED, "application": DERIVED, "changed_at": DERIVED}
 
 
 class Deliveries(Definitions):

@@ -46,7 +46,9 @@ class ToolGuard:
 def _name(tool: Any, asker: Actor) -> str:
     if not may_see(asker, tool):
         return _("a tool of another Interface")
-    return f"{tool.tool_name} ({tool})" if isinstance(tool, Definition) else str(tool)
+    return (
+        f"{tool.tool_name} ({tool})" if isinstance(tool, Definition) else f"{tool._meta.verbose_name} {tool}"
+    )
 
 
 def may_see(actor: Actor, row: Any) -> bool:

@@ -22,7 +22,7 @@ class ResourceFolder(Offer):
         _("path"),
         max_length=500,
         blank=True,
-        help_text=_("The remote route, the folder of files, or for HTTP a document's path, as in /files/{id}."),
+        help_text=_("A remote route, a folder of files, or an HTTP path such as /files/{id}."),
     )
     script = models.TextField(
         _("listing script"),
@@ -65,7 +65,9 @@ class ResourceFolder(Offer):
 
     def find_problems(self, problems: Problems) -> None:
         if self.code and not re.fullmatch(NAME, self.code):
-            problems.add("code", _("Name a folder like an identifier: letters, digits and _, no digit first."))
+            problems.add(
+                "code", _("Name a folder like an identifier: letters, digits and _, no digit first.")
+            )
         named_alike = models.Q(tool_name=self.code) | models.Q(tool_name="", code=self.code)
         if self.code and (tool := Definition.objects.filter(named_alike, application=self.application_id)):
             problems.add("code", _("A folder cannot be named like the tool %s.") % tool[0])

@@ -21,7 +21,7 @@ class Resource(Offer):
     uri = models.CharField(
         _("URI"),
         max_length=500,
-        help_text=_("Such as plant://manual. With a variable, as in plant://orders/{number}, it is a template."),
+        help_text=_("Such as plant://manual, or a template such as plant://orders/{number}."),
     )
     mime_type = models.CharField(
         _("MIME type"),
