@@ -36,6 +36,7 @@ MENU: list[tuple[Any, list[Entry]]] = [
             rows(_("Triggers"), "schedule", "trigger"),
             Entry(_("MCP Servers"), "dns", "mcp_servers", ("integrations.view_mcp_servers",)),
             Entry(_("Packs"), "package_2", "packs", ("integrations.view_application",)),
+            Entry(_("Import OpenAPI"), "api", "import_openapi", ("integrations.add_delivery",)),
         ],
     ),
     (

@@ -103,6 +103,9 @@ class Definition(ApplicationPart, Queueing, Transforming, Exposure):
             super().clean()
             clean_definition(self)
 
+    def validate_constraints(self, exclude: Any = None) -> None:
+        """`clean` has checked both, names the rival, and takes a third of the time."""
+
     @property
     def is_delivery(self) -> bool:
         return self.type == self.Type.DELIVERY

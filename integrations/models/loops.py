@@ -16,6 +16,8 @@ def refuse_loops(connection: "Connection", definition: "Definition | None" = Non
     """Raises ValueError if saving the Definition, or else the Connection, would close a loop."""
     if connection.connector.hears is Connector.hears:
         return
+    if definition and not (definition.pk if definition.is_delivery else definition.forward_to):
+        return  # nothing leads to a new Delivery yet, or away from this Collector
     stored: Any = apps.get_model("integrations.Definition").objects.select_related(
         "connection", "application"
     )

@@ -141,7 +141,9 @@ class _Drafter:
                 )
             return {"code": code, "url": url if self.url and is_main_server else stored.url}
         if not url.startswith(("http://", "https://")) or "{" in url:
-            raise PackError(Problem(_("The file gives no full address for its server. Give the address.")))
+            raise PackError(
+                Problem(_("Give the address of the API in full, such as https://mes.example.com/api."))
+            )
         if not is_main_server:
             self.result.notes.append(_("Some operations have a server of their own: %s.") % url)
         entry = {"code": code, "description": self.description.title, "kind": "http", "url": url}

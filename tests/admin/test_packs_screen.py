@@ -41,7 +41,7 @@ def upload(client, text):
 
 
 def apply(client, preview, **more):
-    return client.post(URL, {name: preview.context[name] for name in ("pack", "name", "reviewed")} | more)
+    return client.post(URL, preview.context["carried"] | {"reviewed": preview.context["reviewed"]} | more)
 
 
 def test_the_diff_comes_first_and_changes_nothing(admin_client):

@@ -75,3 +75,17 @@ def expose(*codes):
 
 def exposed_codes():
     return set(Definition.objects.filter(exposed=True).values_list("code", flat=True))
+
+
+def places_in(value):
+    """The path to each value inside this one."""
+    children = value.items() if isinstance(value, dict) else enumerate(value) if type(value) is list else ()
+    return [(step, *rest) for step, child in children for rest in [(), *places_in(child)]]
+
+
+def put(data, place, value):
+    parent = data
+    for step in place[:-1]:
+        parent = parent[step]
+    parent[place[-1]] = value
+    return data

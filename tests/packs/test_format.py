@@ -14,7 +14,7 @@ from integrations.models import Application
 from integrations.packs import PackError, export_pack, import_pack, json_schema
 from integrations.packs.section import sections, sections_in
 from integrations.packs.sections import Connections
-from tests.packs.samples import PLANT, plant_with
+from tests.packs.samples import PLANT, places_in, plant_with, put
 
 # Configuration that belongs to one hub and is never promoted to another.
 NOT_IN_PACKS = {"Credential", "Role", "HubSettings"}
@@ -64,11 +64,6 @@ def test_the_schema_for_editors_accepts_packs_and_marks_mistakes(db):
         assert not is_valid(yaml.safe_load(plant_with(old, new))), new
 
 
-def _places(value, path=()):
-    children = value.items() if isinstance(value, dict) else enumerate(value) if type(value) is list else ()
-    return [path, *(place for step, child in children for place in _places(child, (*path, step)))]
-
-
 _PLANT = yaml.safe_load(PLANT)
 _ANYTHING = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
@@ -78,12 +73,9 @@ _ANYTHING = st.recursive(
 
 
 @settings(max_examples=60)
-@given(st.sampled_from(_places(_PLANT)[1:]), _ANYTHING)
+@given(st.sampled_from(places_in(_PLANT)), _ANYTHING)
 def test_any_value_anywhere_is_refused_whole_or_imports_repeatably(db, place, value):
-    pack = parent = deepcopy(_PLANT)
-    for step in place[:-1]:
-        parent = parent[step]
-    parent[place[-1]] = value
+    pack = put(deepcopy(_PLANT), place, value)
     with transaction.atomic():
         try:
             import_pack(TERMINAL, yaml.safe_dump(pack))
