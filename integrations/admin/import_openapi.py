@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
+from unfold.widgets import UnfoldAdminFileFieldWidget
 
 from integrations import openapi
 from integrations.admin.base import actor_of, page, style, viewable
@@ -14,12 +15,20 @@ from integrations.models.fields import code_validator
 from integrations.packs import PackError
 
 
+class Upload(forms.Form):
+    file = forms.FileField(label=_("OpenAPI file"), widget=UnfoldAdminFileFieldWidget)
+
+
 class Choices(forms.Form):
     application = forms.CharField(
-        label=_("Application"), validators=[code_validator], help_text=_("Its code. A new one is created.")
+        label=_("Application"),
+        validators=[code_validator],
+        help_text=_("Its code. It is created if it does not exist."),
     )
     interface = forms.CharField(
-        label=_("Interface"), validators=[code_validator], help_text=_("Its code. A new one is created.")
+        label=_("Interface"),
+        validators=[code_validator],
+        help_text=_("Its code. It is created if it does not exist."),
     )
     url = forms.CharField(
         label=_("address"), required=False, help_text=_("Empty means the Connection's, or else the file's.")
@@ -43,6 +52,7 @@ class ImportOpenApi(ReviewPage):
     template_name = "hub/import_openapi.html"
     success_url = "admin:integrations_interface_changelist"
     partial = True
+    extra_context = {"upload": Upload}
 
     def post(self, request: HttpRequest) -> HttpResponse:
         upload = request.FILES.get("file")

@@ -25,7 +25,7 @@ def review(client, file, picked, **choices):
 
 def test_an_operator_uploads_picks_reviews_and_applies(page, signed_in):
     signed_in(URL)
-    page.get_by_label("OpenAPI file").set_input_files(SHOP)
+    page.locator("[type=file]").set_input_files(SHOP)
     page.get_by_role("button", name="Pick operations").click()
     page.locator("#id_application").fill("MES")
     page.locator("#id_interface").fill("SHOP")
