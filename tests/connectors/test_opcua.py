@@ -296,7 +296,8 @@ async def test_a_deadband_leaves_out_small_changes(tank):
 async def test_a_dropped_subscription_is_noticed_and_its_gap_recorded(tank, monkeypatch):
     monkeypatch.setattr(subscription, "KEEP_ALIVE_MS", 100)
     sink, operation = MemorySink(), trigger(node("Mode"), node("Count"))
-    async with listening(new_connector(tank.port, 2), operation, sink) as until:
+    monkeypatch.setattr(subscription, "SLACK_SECONDS", 1)
+    async with listening(new_connector(tank.port), operation, sink) as until:
         await until(lambda: len(sink.contents) == 2)
         tank.drop_subscriptions()
         tank.set("Count", 4)

@@ -2,6 +2,7 @@ import asyncio
 import os
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from decimal import Decimal
 from urllib.parse import urlsplit
 
@@ -14,7 +15,7 @@ from pydantic import ValidationError
 from integrations import exact_json
 from integrations.connectors.base import Endpoint, Login, Options
 from integrations.connectors.failures import Business, Offline, Permanent, Temporary, Unknown, Unsendable
-from integrations.connectors.sql import polling, statements
+from integrations.connectors.sql import backends, polling, statements
 from integrations.connectors.sql.connector import SqlConnector
 from integrations.connectors.sql.declarations import Change, Query
 from tests.connectors.device_servers import prepared
@@ -196,7 +197,9 @@ async def test_two_columns_of_one_name_are_an_error(either):
 
 
 async def test_a_slow_statement_is_cancelled_and_changes_nothing(either):
-    hurried = new_connector(either.url, 0.5)
+    hurried = new_connector(either.url)
+    await steps_of(hurried)
+    hurried.endpoint = replace(hurried.endpoint, timeout=0.5)
     with pytest.raises(Temporary):
         await hurried.send(change(f"delete from stock; {ENDLESS.format('count(*)')}"), "message")
     await hurried.close()
@@ -338,6 +341,18 @@ async def test_the_hubs_own_password_is_never_lent(erp, monkeypatch):
 def test_an_address_cannot_hold_a_password_or_name_another_host(url):
     with pytest.raises(ValueError):
         SqlConnector.check_url(url)
+
+
+async def test_another_database_is_served_by_sqlalchemy_alone(erp, monkeypatch):
+    """PostgreSQL stands in for it, without the code that is its own."""
+    monkeypatch.setattr(backends, "PostgreSQL", backends.Backend)
+    await erp.send(change(ADD, {"id": 3, "material": "C", "quantity": 1}))
+    assert type(erp.connector._backend) is backends.Backend
+    assert await erp.poll(cursor="id") == [1, 2, 3]
+    with pytest.raises(Permanent, match="unique"):
+        await erp.send(change(ADD, {"id": 3, "material": "C", "quantity": 1}))
+    read_only = await erp.send(query("select current_setting('transaction_read_only') as mode"))
+    assert read_only == [{"mode": "on"}]
 
 
 async def test_a_missing_driver_is_named():

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from importlib import import_module
 from typing import Any
 
 from integrations.connectors import outbound
@@ -71,9 +72,9 @@ class Link:
     async def _exchange(
         self, ask: Callable[[Any], Awaitable[Any]], what: str, deadline: float, writes: bool
     ) -> Any:
+        await self._take(deadline)
         from pymodbus.exceptions import ModbusException
 
-        await self._take(deadline)
         try:
             async with asyncio.timeout_at(deadline) as self._waiting:
                 answer = await ask(self._client)
@@ -111,14 +112,13 @@ class Link:
             raise
 
     async def _reconnect(self, deadline: float) -> None:
-        from pymodbus.client import AsyncModbusTcpClient
-
+        driver = await asyncio.to_thread(import_module, "pymodbus.client")  # slow the first time
         self.close()
         try:
             async with asyncio.timeout_at(deadline):
                 for address in await outbound.resolve(self.host, deadline - now()):
                     # Left to itself it resends a write three times. The deadline is kept here, not by it.
-                    self._client = AsyncModbusTcpClient(
+                    self._client = driver.AsyncModbusTcpClient(
                         address,
                         port=self.port,
                         retries=0,

@@ -17,6 +17,7 @@ from integrations.connectors.opcua.session import Session
 from integrations.connectors.opcua.variants import reading
 
 KEEP_ALIVE_MS = 2000
+SLACK_SECONDS = 5  # for a slow network, or a busy server
 _SERVER_QUEUE = 1000  # changes of one node that the server keeps while the hub is busy
 _OVERFLOW = 0x0480  # flags of a status: the server's queue dropped a value beside this one
 
@@ -26,7 +27,6 @@ class Subscription:
 
     def __init__(self, session: Session, operation: Read, sink: Sink) -> None:
         self.session, self.operation, self.sink = session, operation, sink
-        self.timeout = session.client.endpoint.timeout
         self.messages: Queue[ua.PublishResult] = Queue(maxsize=16)
         known = sink.state.get("last", {})
         self.last = {each.node: known[each.node] for each in operation.nodes if each.node in known}
@@ -58,7 +58,7 @@ class Subscription:
 
     async def _subscribe(self) -> float:
         """Returns the longest silence that a living subscription can keep, in seconds."""
-        deadline, interval = now() + self.timeout, self.operation.interval_ms
+        deadline, interval = now() + self.session.client.endpoint.timeout, self.operation.interval_ms
         quiet_intervals = max(1, KEEP_ALIVE_MS // interval)
         wanted = ua.CreateSubscriptionParameters(
             RequestedPublishingInterval=interval,
@@ -86,7 +86,7 @@ class Subscription:
                     f"The server will not watch {each.name} ({each.node}): {result.StatusCode.name}."
                 )
         keep_alive = granted.RevisedPublishingInterval * (granted.RevisedMaxKeepAliveCount + 1) / 1000
-        return 2 * keep_alive + min(self.timeout, 5)
+        return 2 * keep_alive + SLACK_SECONDS
 
     def _unpack(self, message: ua.NotificationMessage) -> Iterator[Item | Problem]:
         notifications = message.NotificationData or []
