@@ -16,6 +16,7 @@ from tests.connectors.device_servers import prepared
 from tests.connectors.sinks import MemorySink, listening
 from tests.connectors.suite import SECRET, ConnectorSuite, steps_of
 from tests.connectors.ua_server import NAMESPACE, certificate
+from tests.programs import eventually
 
 LOGIN = Login("password", SECRET, "hub")
 DOSE = {"object": "ns=2;s=Tank", "method": "ns=2;s=Dose", "arguments": [{"name": "litres"}]}
@@ -169,6 +170,19 @@ async def test_a_write_with_no_answer_is_unknown_and_sent_once(tank):
         await connector.send(write(node("Pump"), pump=False), "message")
     await connector.close()
     assert tank.writes == ["Level", "Pump"]
+
+
+async def test_an_error_that_ends_the_channel_leaves_a_waiting_write_unknown(tank):
+    connector = new_connector(tank.port)
+    tank.faults["Pump"] = "silence"
+    sending = asyncio.create_task(connector.send(write(node("Pump"), pump=False), "message"))
+    await asyncio.to_thread(eventually, lambda: tank.writes)
+    too_busy = ua.ErrorMessage(ua.StatusCode("BadTcpServerTooBusy"), "")
+    protocol = (await connector.session(0)).client.uaclient.protocol
+    protocol.data_received(ua.ua_binary.uatcp_to_binary(ua.MessageType.Error, too_busy))
+    with pytest.raises(Unknown, match="BadTcpServerTooBusy"):
+        await sending
+    await connector.close()
 
 
 async def test_a_value_that_the_server_does_not_keep_is_not_done(tank, send, monkeypatch):

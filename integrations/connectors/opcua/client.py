@@ -44,7 +44,8 @@ class Client(asyncua.Client):
 
     @property
     def is_alive(self) -> bool:
-        return self.state.value == "connected"
+        transport = self.uaclient.protocol and self.uaclient.protocol.transport
+        return self.state.value == "connected" and bool(transport and not transport.is_closing())
 
     async def sign_in(self, deadline: float) -> AsyncIterator[str]:
         """Yields each step's name before taking it. Raises Offline."""

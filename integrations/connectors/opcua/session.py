@@ -40,6 +40,9 @@ class Session:
         except ua.UaStatusCodeError as error:
             status = ua.StatusCode(error.code)
             self._ended |= status.name in statuses.SESSION_ENDED
+            # What ends a channel or a session is told to every waiting request, carried out or not.
+            if changes and (not self.client.is_alive or status.name == "BadSessionClosed"):
+                raise Unknown(f"The server broke off with {status.name}.") from None
             raise statuses.failure_of(status, changes) from None
         except (OSError, ua.UaError) as error:
             # After a mere timeout the session stays: other requests use it, and its keep-alive will judge it.
