@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 
@@ -68,7 +68,7 @@ MENU: list[tuple[Any, list[Entry]]] = [
 
 
 def menu_for(request: HttpRequest) -> list[dict[str, Any]]:
-    groups = []
+    groups: list[dict[str, Any]] = []
     for title, entries in MENU:
         items = [_item(request, entry) for entry in entries if _may_see(request, entry)]
         if items:
@@ -77,10 +77,6 @@ def menu_for(request: HttpRequest) -> list[dict[str, Any]]:
 
 
 def _may_see(request: HttpRequest, entry: Entry) -> bool:
-    try:
-        reverse(f"admin:{entry.url_name}")
-    except NoReverseMatch:
-        return False
     return not entry.permissions or any(map(request.user.has_perm, entry.permissions))
 
 

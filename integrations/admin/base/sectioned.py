@@ -64,6 +64,8 @@ class SectionedAdmin(ConfigAdmin):
             kwargs["widget"] = forms.Textarea({"rows": 2})
         elif isinstance(db_field, models.FloatField):
             kwargs["widget"] = PlainNumber
+        elif db_field.many_to_one:
+            kwargs["empty_label"] = "—"
         return db_field.formfield(**kwargs)
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
