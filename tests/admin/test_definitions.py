@@ -192,3 +192,38 @@ def test_history_shows_a_new_order_of_parameters(admin_client):
 def test_a_folded_card_names_what_is_set_in_it(admin_client):
     delivery = factories.delivery(factories.connection(), requires_approval=True)
     assert '<span class="hub-badge blue">Requires approval</span>' in admin_client.get(url_of(delivery)).text
+
+
+@pytest.mark.parametrize(
+    "contract",
+    [
+        {"parameters": [{"alias": "line", "max": 2}, {"alias": "day", "type": "date", "required": True}]},
+        {
+            "parameters": None,
+            "input_schema": {
+                "properties": {"part": {"$ref": "#/$defs/part"}},
+                "$defs": {
+                    "part": {
+                        "type": "object",
+                        "properties": {f"p{n}": {"$ref": "#/$defs/part"} for n in range(20)},
+                    }
+                },
+            },
+        },
+        {"parameters": None},
+        {"parameters": None, "content_type": "application/xml"},
+    ],
+)
+def test_preview_starts_from_an_example_that_the_contract_accepts(admin_client, contract):
+    delivery = factories.delivery(factories.connection(), **contract)
+    response = submit(admin_client, url_of(delivery), to=url_of(delivery, "draft", "preview"))
+    assert "problems" not in response.context
+    assert dict(response.context["parts"])["method"] == "POST"
+
+
+@pytest.mark.parametrize("sample", ["", "order;qty", "[1]", "<a>", "[" * 500])
+def test_a_sample_that_cannot_be_used_says_why(admin_client, delivery, sample):
+    answer = submit(
+        admin_client, url_of(delivery), {"sample": sample}, to=url_of(delivery, "draft", "sample")
+    )
+    assert answer.json()["problem"].startswith("The sample must be a JSON object or XML: ")

@@ -68,8 +68,9 @@ class DefinitionDrafts:
         definition = form.instance
         if definition.traits.fired_by_source:
             return problems_response(request, [_("Its source fires this Collector, so it sends no request.")])
-        schema = definition.contract.schema
-        arguments = request.POST.get("preview_arguments") or exact_json.pretty(example_of(schema, schema))
+        arguments = request.POST.get("preview_arguments") or exact_json.pretty(
+            example_of(definition.contract)
+        )
         context: dict[str, Any] = {"arguments": arguments, "credential": definition.connection.credential}
         try:
             context["parts"] = _readable(preview(definition, exact_json.loads(arguments)))
