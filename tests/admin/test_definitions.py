@@ -86,6 +86,9 @@ def test_the_input_can_become_a_schema_the_finished_body_or_nothing(admin_client
         "not JSON"
         in errors_of(submit(admin_client, url_of(delivery), schema | {"input_schema": "{"}))["input_schema"]
     )
+    assert "input_schema" in errors_of(
+        submit(admin_client, url_of(delivery), schema | {"input_schema": "null"})
+    )
     assert contract_after(schema) == (None, {"properties": {}})
     assert contract_after({"contract_kind": "body"}) == (None, None)
     assert contract_after({"contract_kind": "parameters"}) == ([], None)

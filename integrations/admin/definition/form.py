@@ -119,9 +119,12 @@ class DefinitionForm(ConfigForm):
         if self.cleaned_data.get("contract_kind") != "schema":
             return None
         try:
-            return exact_json.loads(self.cleaned_data["input_schema"])
+            schema = exact_json.loads(self.cleaned_data["input_schema"])
         except exact_json.InvalidJson as error:
             raise ValidationError(_("This is not JSON: %s.") % error) from None
+        if schema is None:  # which the model would take for "no schema"
+            raise ValidationError(_("A JSON Schema must be an object."))
+        return schema
 
     def clean_parameters(self) -> Any:
         parameters, definition = self.cleaned_data["parameters"], self.instance
