@@ -364,3 +364,9 @@ async def test_a_missing_driver_is_named():
 def test_nothing_in_a_string_is_a_parameter_or_ends_a_statement(text):
     sql = "select '{}', :real".format(text.replace("'", "''"))
     assert len(statements.split(sql)) == 1 and statements.parameters(sql) == ["real"]
+
+
+def test_postgresql_is_verified_unless_it_is_local_or_the_address_says_otherwise():
+    assert backends.tls_options(["127.0.0.1", "192.0.2.1"], {})["sslmode"] == "verify-full"
+    assert backends.tls_options(["192.0.2.1"], {"sslmode": "disable"}) == {"sslmode": "disable"}
+    assert backends.tls_options(["127.0.0.1"], {}) == {}

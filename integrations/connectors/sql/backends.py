@@ -4,9 +4,11 @@ import math
 import os
 import socket
 import sqlite3
+import ssl
 import time
 from contextlib import suppress
 from decimal import Decimal
+from ipaddress import ip_address
 from typing import Any
 
 import sqlalchemy
@@ -73,6 +75,16 @@ class Backend:
         return 0
 
 
+def tls_options(addresses: list[str], given: dict[str, Any]) -> dict[str, Any]:
+    """Verified TLS unless the address says otherwise. libpq's own default trusts any server."""
+    if "sslmode" in given or all(ip_address(address).is_loopback for address in addresses):
+        return given
+    return {
+        "sslmode": "verify-full",
+        "sslrootcert": ssl.get_default_verify_paths().cafile or "system",
+    } | given
+
+
 class PostgreSQL(Backend):
     rolls_back_all = True
     # SQLSTATE classes: lost connection, deadlock, out of resources, timeout or shutdown, lock, I/O.
@@ -91,6 +103,7 @@ class PostgreSQL(Backend):
         url, timeout = self.url, self.endpoint.timeout
         addresses = outbound.resolve_blocking(url.host or "")
         options: dict[str, Any] = {name.lower(): value for name, value in url.query.items()}
+        options = tls_options(addresses, options)
         connection = psycopg.connect(
             host=",".join([url.host or ""] * len(addresses)),
             hostaddr=",".join(addresses),
