@@ -5,48 +5,75 @@ import gc
 import signal
 import socket
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from typing import Any
 
+import uvicorn
 import uvloop
 from django.core.management.base import CommandError
 from django.db import connection
 from django.urls import get_resolver
-from granian.constants import Interfaces
-from granian.server.embed.asyncio import Server
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from integrations.api import request_log
 from integrations.pipeline import runtime
 from integrations.pipeline.engine import Engine, LocalEngine
 from integrations.pipeline.hub import Hub
 
-MAX_CONNECTIONS = 8192
+BACKLOG = 4096
+KEEP_ALIVE_SECONDS = 75  # longer than proxies and clients keep theirs, so that they close first
+MAX_HEAD_BYTES = 256 * 1024
+
+
+class _Protocol(HttpToolsProtocol):
+    """Uvicorn sets no limit on a request's headers."""
+
+    head_bytes = 0
+
+    def data_received(self, data: Any) -> None:
+        super().data_received(data)
+        in_head = self.scope is not None and (self.cycle is None or self.cycle.scope is not self.scope)
+        self.head_bytes = self.head_bytes + len(data) if in_head else 0
+        if self.head_bytes > MAX_HEAD_BYTES and not self.transport.is_closing():
+            self.send_400_response("The request's headers are too long.")
+
+
+class _Server(uvicorn.Server):
+    def capture_signals(self) -> Any:
+        return nullcontext()  # the queue must hear of a stop as well: see run_until_stopped
 
 
 @asynccontextmanager
-async def serving(host: str, port: int, engine_class: type[Engine]) -> AsyncIterator[Hub]:
+async def serving(listener: socket.socket, engine_class: type[Engine]) -> AsyncIterator[Hub]:
     from cms.asgi import application
 
     get_resolver().url_patterns  # noqa: B018 - imports the views now, not in the first request
     async with runtime.running(engine_class) as hub:
-        server = Server(
+        config = uvicorn.Config(
             application,
-            address=host,
-            port=port,
-            interface=Interfaces.ASGINL,
-            backlog=MAX_CONNECTIONS,
-            backpressure=MAX_CONNECTIONS,
-            log_enabled=False,
+            interface="asgi3",
+            http=_Protocol,
+            ws="websockets-sansio",
+            ws_max_size=2**20,
+            lifespan="off",
+            backlog=BACKLOG,
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=hub.DRAIN_SECONDS,
+            log_config=None,
+            log_level="error",
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
         )
-        http = asyncio.create_task(server.serve())
-        await asyncio.sleep(0.01)  # its first step opens the socket
-        if http.done():
-            http.result()
+        server = _Server(config)
+        http = asyncio.create_task(server.serve([listener]))
+        while not (server.started or http.done()):  # noqa: ASYNC110 - it has no event for this
+            await asyncio.sleep(0.001)
         try:
             yield hub
         finally:
-            hub.stopping = True
-            server.stop()
-            await asyncio.wait([http], timeout=hub.DRAIN_SECONDS)
+            hub.stopping = server.should_exit = True
+            await http
             request_log.flush()
 
 
@@ -58,14 +85,16 @@ def engine_class() -> type[Engine]:
     return ClusterEngine
 
 
-def free_address(host: str, port: int) -> str:
-    """The host as an IP address. The port is tried first: granian would share it with another server."""
+def bind(host: str, port: int) -> socket.socket:
+    """Takes the port, but refuses connections until the hub is ready for them."""
     try:
-        family, _, _, _, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
-        socket.create_server(address, family=family).close()
+        family, kind, protocol, _, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
+        listener = socket.socket(family, kind, protocol)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind(address)
     except (OSError, OverflowError) as error:
         raise CommandError(f"Cannot listen on {host} port {port}: {error}. See --host and --port.") from None
-    return str(address[0])
+    return listener
 
 
 def run_until_stopped(running: AbstractAsyncContextManager[object], announcement: str) -> None:

@@ -222,7 +222,6 @@ LOGGING = {
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "cms": {"level": env.str("CMS_LOG_LEVEL", "INFO").upper()},
-        "_granian": {"level": "ERROR"},
         "procrastinate": {"level": "ERROR"},
         "psycopg.pool": {"level": "ERROR"},
     },

@@ -14,7 +14,7 @@ from aiohttp import web
 from django.core.cache import cache
 
 from tests.connectors.web import serving as serving_handler
-from tests.programs import eventually, free_port
+from tests.programs import eventually
 
 
 @dataclass
@@ -93,14 +93,15 @@ def reaches(uid, *statuses):
 @pytest.fixture
 def hub(transactional_db):
     """The real server and queue, on a thread of this process. Configure it with the factories."""
-    from cms.server import serving
+    from cms.server import bind, serving
     from integrations.pipeline.engine import LocalEngine
 
     cache.clear()  # the counters of limits
-    client, ready, stop = HubClient(free_port()), threading.Event(), threading.Event()
+    listener = bind("127.0.0.1", 0)
+    client, ready, stop = HubClient(listener.getsockname()[1]), threading.Event(), threading.Event()
 
     async def serve():
-        async with serving("127.0.0.1", client.port, LocalEngine) as client.running:
+        async with serving(listener, LocalEngine) as client.running:
             client.running.DRAIN_SECONDS = 2
             ready.set()
             await asyncio.to_thread(stop.wait)

@@ -58,6 +58,8 @@ class FastPath:
                 500, "internal_error", "The hub met an error of its own. Its log has more."
             ).answer()
         head = [(b"content-type", answer.content_type), *_ALWAYS, *answer.headers]
+        if isinstance(answer.body, bytes):
+            head.append((b"content-length", b"%d" % len(answer.body)))
         await send({"type": "http.response.start", "status": answer.status, "headers": head})
         request_log.add(request, answer.status, time.perf_counter() - began)
         if isinstance(answer.body, bytes):

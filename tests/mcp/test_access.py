@@ -1,3 +1,4 @@
+import socket
 import time
 from datetime import timedelta
 
@@ -114,6 +115,14 @@ def test_http_details(hub, key):
         assert (answer.status, answer.headers["Allow"]) == (405, "POST")
     assert hub.request("GET", "/.well-known/oauth-protected-resource").json["error"] == "not_found"
     assert hub.request("POST", ADDRESS, None, key, {"Content-Length": str(10 * 2**20 + 1)}).status == 413
+
+
+def test_endless_headers_are_cut_off(hub):
+    with (
+        socket.create_connection(("127.0.0.1", hub.port), timeout=30) as line,
+        pytest.raises(ConnectionError),
+    ):
+        line.sendall(b"POST / HTTP/1.1\r\nX: " + b"a" * 2**26)
 
 
 def test_the_server_can_be_switched_off_without_stopping_rest(hub, key):

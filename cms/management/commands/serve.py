@@ -27,7 +27,7 @@ class Command(HubCommand):
     def handle(self, *args: Any, host: str, port: int, demo: bool, **options: Any) -> None:
         with ExitStack() as stack:
             stack.enter_context(sole_server.held())
-            address = server.free_address(host, port)
+            listener = stack.enter_context(server.bind(host, port))
             url = settings.CMS_PUBLIC_URL or _own_url(host, port)
             with transaction.atomic():  # a start that fails leaves no administrator whose password is lost
                 password = _create_first_administrator()
@@ -41,7 +41,7 @@ class Command(HubCommand):
                         f"Sign in as {ADMINISTRATOR} with the password {password} (shown only this once)."
                     )
             connection.close()
-            server.run_until_stopped(server.serving(address, port, server.engine_class()), "\n".join(lines))
+            server.run_until_stopped(server.serving(listener, server.engine_class()), "\n".join(lines))
 
 
 def _own_url(host: str, port: int) -> str:
