@@ -2,6 +2,7 @@
 
 import os
 import sys
+from io import TextIOWrapper
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
@@ -12,6 +13,9 @@ from cms.data_dir import data_dir
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "cms.settings"
+    for stream in (sys.stdin, sys.stdout):  # a Pack or a secret in a pipe is UTF-8, whatever the locale
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")
     if sys.argv[1:2] == ["serve"] and "--demo" in sys.argv:
         _isolate_demo()
     try:

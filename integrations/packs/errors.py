@@ -21,7 +21,7 @@ class Problem:
         return "".join(steps).removeprefix(".")
 
     def __str__(self) -> str:
-        place = ", ".join(filter(None, [self.line and _("line %d") % self.line, self.key]))
+        place = ", ".join(filter(None, [_("line %d") % self.line if self.line else "", self.key]))
         return f"{place}: {self.message}" if place else self.message
 
 

@@ -4,6 +4,7 @@ It is built from the parser's events, so that a limit is met before the memory i
 value stays as it was typed until its place in the format says what it is: see scalars.py.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -25,13 +26,30 @@ def read_yaml(text: str | bytes, unquoted: Callable[[str], Any] = Unquoted) -> A
     try:
         return _Reader(yaml.parse(text, yaml.CBaseLoader), unquoted).document()
     except yaml.MarkedYAMLError as error:
-        mark, began = error.problem_mark, error.context_mark
-        cause = f"{error.problem} ({error.context} from line {began.line + 1})" if began else error.problem
-        raise PackError(Problem(_("This is not YAML: %s.") % cause, line=mark and mark.line + 1)) from None
+        raise PackError(_explained(error, text)) from None
     except yaml.reader.ReaderError as error:
         data = text.encode() if isinstance(text, str) else text
         message = _("This is not UTF-8 text (%s). Save the file as UTF-8.") % error.reason
         raise PackError(Problem(message, line=data.count(b"\n", 0, error.position) + 1)) from None
+
+
+def _explained(error: Any, text: str | bytes) -> Problem:
+    """The parser often stops a line or two after the slip, and rarely names it."""
+    line, began = error.problem_mark.line + 1, error.context_mark
+    cause = f"{error.problem} ({error.context} from line {began.line + 1})" if began else error.problem
+    message = _("This is not YAML: %s.") % cause
+    lines = (text.encode() if isinstance(text, str) else text).split(b"\n", line)[:line]
+    slips = {
+        rb"^ *\t": _("Line %d is indented with a tab: use spaces."),
+        rb"(^ *|:)\xc2\xa0": _("Line %d has a no-break space, as in text copied from a web page."),
+        rb"^```": _("Line %d is a code fence: remove it."),
+        rb"[{\[].*: [^\"'{\[,]+\{": _("On line %d, put the value that holds { in quotes."),
+    }
+    for number in range(len(lines), max(len(lines) - 3, 0), -1):
+        for pattern, advice in slips.items():
+            if re.search(pattern, lines[number - 1][:300]):
+                return Problem(f"{message} {advice % number}", line=line)
+    return Problem(message, line=line)
 
 
 class _Reader:

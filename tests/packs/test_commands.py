@@ -33,11 +33,17 @@ def run(monkeypatch):
 
 def test_the_commands_work_on_an_empty_data_folder(tmp_path):
     def manage(*arguments, stdin=None):
-        environment = os.environ | {"CMS_DATA_DIR": str(tmp_path), "DATABASE_URL": ""}
+        environment = os.environ | {
+            "CMS_DATA_DIR": str(tmp_path),
+            "DATABASE_URL": "",
+            "PYTHONIOENCODING": "cp1252",
+        }
         command = [sys.executable, "manage.py", *arguments]
-        return subprocess.check_output(command, env=environment, input=stdin, text=True)
+        return subprocess.check_output(command, env=environment, input=stdin, encoding="utf-8")
 
-    assert "set_secret mes-login --host 127.0.0.1:9001" in manage("import_pack", "-", stdin=PLANT)
+    pack = plant_with("Manufacturing execution", "Produção")
+    assert "set_secret mes-login --host 127.0.0.1:9001" in manage("import_pack", "-", stdin=pack)
+    assert "name: Produção" in manage("export_pack")
     listing = manage("--help")
     assert listing.index("import_pack") < listing.index("create_api_key") < listing.index("Django")
     assert "makemigrations" not in listing

@@ -57,7 +57,10 @@ TOWER = "a0: &a0 x\n" + "".join(f"a{n}: &a{n} [*a{n - 1}]\n" for n in range(1, 7
     [
         ("a: 1\na: 2", "line 2: The key a is given twice"),
         ("a: 1\n---\na: 2", "line 2: A second document"),
-        ("a:\n\t- 1", "line 2: This is not YAML"),
+        ("a:\n\t- 1", "line 2: This is not YAML.*a tab"),
+        ("a:\u00a01\nb: 2", "Line 1 has a no-break space"),
+        ("```yaml\na: 1", "code fence"),
+        ("a: {path: /orders/{id}}", "holds { in quotes"),
         ("a: !!python/object:os.system x", "Tags are not read"),
         ("a: {{b}}", "in quotes"),
         ("a: &loop [*loop]", "anchor"),

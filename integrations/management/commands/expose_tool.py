@@ -65,7 +65,10 @@ def _switch(row: Any, on: bool, confirmed: bool) -> str:
     try:
         tool = editing.switch_tool(TERMINAL, row, on, confirmed=confirmed)
     except ValidationError as error:
-        causes = (f"{field.replace('tool_', 'tool.')}: {' '.join(texts)}" for field, texts in error)
+        causes = (
+            f"{field.replace('tool_', 'tool.')}: {' '.join(texts)}"
+            for field, texts in error.message_dict.items()
+        )
         raise CommandError(f"Nothing was changed. {row}: {' '.join(causes)}") from None
     if not on:
         return f"{tool} is switched off."
