@@ -91,6 +91,13 @@ class Key:
         return schema | {"enum": [value for value, _label in field.choices]} if field.choices else schema
 
 
+class Respelled(Key):
+    """Validation stores it in one spelling. Knowing which spares an unchanged row that validation."""
+
+    def respell(self, row: Any) -> Any:
+        raise NotImplementedError
+
+
 def _simple(value: Any, wanted: type) -> Any:
     advice = {
         bool: _("Give true or false."),

@@ -1,6 +1,7 @@
 """Saves a Pack's entries, inside the import's transaction."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from copy import copy
 from typing import Any
 
@@ -11,7 +12,7 @@ from audit.log import Actor
 from integrations import editing, exact_json
 from integrations.packs.entries import Entry
 from integrations.packs.errors import PackError, Problem
-from integrations.packs.keys import Missing
+from integrations.packs.keys import Missing, Respelled
 from integrations.packs.result import Change, Result
 from integrations.packs.section import Section, sections_in
 from integrations.packs.tools import ToolGuard, may_see
@@ -108,7 +109,7 @@ class Saver:
 
     def _prepare_change(self, section: Section, stored: Any, row: Any) -> bool:
         """Whether the row differs from the stored one. If so, the tools that this changes are now off."""
-        if not _differences(section, stored, row):
+        if _is_only_spelling(section, _differences(section, stored, row), stored, row):
             return False
         has_switch = hasattr(row, "exposed")
         if has_switch:  # the rules of an exposed tool must not hide that it has to be switched off
@@ -137,6 +138,15 @@ def _differences(section: Section, stored: Any, row: Any) -> set[str]:
         if exact_json.dumps(key.write(stored)) != exact_json.dumps(key.write(row))
     }
     return fields | {section.parent_field} if _has_moved(section, stored, row) else fields
+
+
+def _is_only_spelling(section: Section, fields: set[str], stored: Any, row: Any) -> bool:
+    keys = [key for key in section.keys if key.field in fields and isinstance(key, Respelled)]
+    with suppress(ValueError):  # validation will say what is wrong, and where
+        return len(keys) == len(fields) and all(
+            exact_json.dumps(key.respell(row)) == exact_json.dumps(key.write(stored)) for key in keys
+        )
+    return False
 
 
 def _has_moved(section: Section, stored: Any, row: Any) -> bool:

@@ -7,8 +7,9 @@ from django.db.models import Model, Q
 from django.utils.translation import gettext_lazy as _
 
 from integrations.connectors import KINDS, connector_class
-from integrations.contracts import Parameter
+from integrations.contracts import Parameter, parse_parameters
 from integrations.contracts.navigation import Schema
+from integrations.contracts.parameters import stored_form
 from integrations.exposable import users_of_connections
 from integrations.models import (
     Application,
@@ -19,7 +20,7 @@ from integrations.models import (
     OutboundCredential,
 )
 from integrations.models.definition_rules import COLLECTOR_ONLY, DELIVERY_ONLY
-from integrations.packs.keys import Describe, Destinations, Key, ProducerTransformers, Reference
+from integrations.packs.keys import Describe, Destinations, Key, ProducerTransformers, Reference, Respelled
 from integrations.packs.section import Section
 from integrations.rules import BusinessErrorRule
 from integrations.transformers import TransformerSpec
@@ -101,14 +102,22 @@ class Interfaces(Section):
     )
 
 
-class Operation(Key):
+class Operation(Respelled):
     def python_type(self, row: Any) -> Any:
         return (row.connection_id and row.operation_class) or dict[str, Any]
+
+    def respell(self, row: Any) -> Any:
+        return row.parsed_operation().model_dump(exclude_defaults=True, by_alias=True)
 
     def json_schema(self, model: Any, describe: Describe) -> Schema:
         name = "DeliveryOperation" if model is Delivery else "CollectorOperation"
         operations = dict.fromkeys(getattr(connector_class(kind), name) for kind in KINDS)
         return {"anyOf": [describe(operation) for operation in operations if operation]}
+
+
+class Parameters(Respelled):
+    def respell(self, row: Any) -> Any:
+        return row.parameters and [stored_form(each) for each in parse_parameters(row.parameters)]
 
 
 DEFINITION_KEYS = (
@@ -119,7 +128,7 @@ DEFINITION_KEYS = (
     Reference("connection"),
     Operation("operation"),
     Key("content_type"),
-    Key("parameters", holds=list[Parameter]),
+    Parameters("parameters", holds=list[Parameter]),
     Key("input_schema", holds=dict[str, Any]),
     Key("business_errors", holds=list[BusinessErrorRule]),
     Key("transformer", holds=TransformerSpec),

@@ -218,3 +218,13 @@ def test_a_user_imports_and_exports_within_their_role():
     assert definition("CREATE_ORDER").history.first().history_user == ana.user
     assert "Your Role" in problems(own.replace("timeout_seconds: 10", "timeout_seconds: 5"), ana)[0].message
     assert "Your Role" in problems(PLANT, ana)[0].message  # even unchanged, or it would confirm a guess
+
+
+def test_an_unchanged_definition_costs_no_query(django_assert_max_num_queries):
+    many = "".join(
+        f"          - {{code: D{n}, connection: api, parameters: [{{alias: a}}]}}\n" for n in range(40)
+    )
+    pack = plant_with("          - code: NOTE\n", f"{many}          - code: NOTE\n")
+    import_pack(TERMINAL, pack)
+    with django_assert_max_num_queries(39):
+        assert import_pack(TERMINAL, pack).changes == []
