@@ -5,6 +5,7 @@ import time
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
@@ -28,26 +29,35 @@ async def renew_claims(hub: "Hub") -> None:
     ageing = [row for row in hub.in_flight.values() if (row.deadline or "") < soon]
     for start in range(0, len(ageing), BATCH):
         rows, deadline = ageing[start : start + BATCH], stamp(time.time() + LEASE_SECONDS)
-        await hub.database(_renew, hub.worker, [row.uid for row in rows])
+        renewed = await hub.database(renew, hub.worker, [row.uid for row in rows])
         for row in rows:
-            row.deadline = deadline
+            if row.uid in renewed:  # one that was settled meanwhile must stay lapsed, and so unsent
+                row.deadline = deadline
 
 
-def _renew(worker: str, uids: list[str]) -> None:
-    ours = Message.objects.filter(uid__in=uids, claimed_by=worker, deadline__isnull=False)
-    ours.update(deadline=timezone.now() + timedelta(seconds=LEASE_SECONDS))
+def renew(worker: str, uids: list[str]) -> set[str]:
+    """Passes over those being settled: waiting for them could deadlock with the journal."""
+    with transaction.atomic():
+        ours = Message.objects.filter(uid__in=uids, claimed_by=worker, deadline__isnull=False)
+        free = set(ours.select_for_update(skip_locked=True).values_list("uid", flat=True))
+        Message.objects.filter(uid__in=free).update(deadline=timezone.now() + timedelta(seconds=LEASE_SECONDS))
+    return free
+
+
+def claimed(which: Q) -> list[Row]:
+    return Row.read(Message.objects.filter(which, status="processing"))
 
 
 async def sweep(hub: "Hub") -> None:
     lapsed = Q(deadline__lt=timezone.now())
-    if await hub.database(Message.objects.filter(lapsed, status="processing").exists):
+    if await hub.database(claimed, lapsed):
         await asyncio.sleep(GRACE_SECONDS)
         await settle_abandoned(hub, lapsed)
 
 
 async def settle_abandoned(hub: "Hub", which: Q) -> None:
     """Nobody knows whether they were sent, and that is how the pipeline is told."""
-    rows = await hub.database(Row.read, Message.objects.filter(which, status="processing"))
+    rows = await hub.database(claimed, which)
     catalogue = await hub.catalogue.fresh()
     failure = Unknown("The hub stopped while it was sending.")
     abandoned = [(row, catalogue.routes[row.definition_id]) for row in rows if row.uid not in hub.in_flight]

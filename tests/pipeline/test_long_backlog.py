@@ -1,0 +1,117 @@
+"""What the queue does again and again must not read the backlog, whatever the planner knows of it."""
+
+import time
+from contextlib import contextmanager
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.db.models import Q
+from django.utils import timezone
+
+from integrations import revision
+from integrations.models import Message
+from integrations.pipeline import guards, lane, outages, recovery, states, withdrawal
+from integrations.pipeline.changes import Change, Claim, commit
+from integrations.pipeline.refusals import Refused
+from integrations.pipeline.rows import Row, stamp
+from tests import factories
+from tests.message_rows import message
+
+HALF, LINES = 10_000, 50
+STEPS_A_ROW = 3  # the fewest that SQLite's machine takes to pass over one
+
+
+@contextmanager
+def rows_read(results, name):
+    if connection.vendor == "sqlite":
+        steps = []
+        connection.connection.set_progress_handler(lambda: steps.append(None), 100)
+        yield
+        connection.connection.set_progress_handler(None, 0)
+        results[name] = len(steps) * 100 // STEPS_A_ROW
+        return
+    counter = "select seq_tup_read + idx_tup_fetch from pg_stat_xact_user_tables where relname = %s"
+    before = run(counter, Message._meta.db_table)
+    yield
+    results[name] = run(counter, Message._meta.db_table) - before
+
+
+def run(sql, *values):
+    with connection.cursor() as cursor:
+        cursor.execute(sql, values)
+        return cursor.fetchone()[0] if cursor.description else None
+
+
+def add_copies(template, count):
+    """Of a stored message, dealt out to the lines if it has one."""
+    table = Message._meta.db_table
+    varied = {"uid": "uid || n", "line": f"line || (n %% {LINES})"}
+    run(
+        f"WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {count}) "
+        f"INSERT INTO {table} ({', '.join(Row.__struct_fields__)}) "
+        f"SELECT {', '.join(varied.get(name, name) for name in Row.__struct_fields__)} "
+        f"FROM numbers, {table} WHERE id = %s",
+        template.pk,
+    )
+    template.delete()
+
+
+def half_drained_backlog(delivery, analysed):
+    def analyse(moment):
+        if analysed == moment:
+            run(f"ANALYZE {Message._meta.db_table}")
+
+    add_copies(message(delivery, uid="old"), HALF // 10)
+    analyse("before the backlog")
+    times = {"due_at": timezone.now(), "expires_at": timezone.now() + timedelta(hours=1)}
+    add_copies(message(delivery, "queued", uid="new", line="line", **times), 2 * HALF)
+    analyse("at its peak")
+    ids = list(Message.objects.filter(status="queued").order_by("pk").values_list("pk", flat=True))
+    Message.objects.filter(pk__lt=ids[HALF]).update(status="done", line=None, due_at=None, expires_at=None)
+    Message.objects.filter(pk__in=ids[HALF : HALF + LINES]).update(has_turn=True)
+    Message.objects.filter(pk=ids[-1]).update(expires_at=timezone.now())
+    analyse("now")
+
+
+# The hub never analyses SQLite. PostgreSQL does so by itself, at moments of its own.
+MOMENTS = ["never", *["before the backlog", "at its peak", "now"] * (connection.vendor == "postgresql")]
+
+
+@pytest.mark.parametrize("analysed", MOMENTS)
+def test_no_step_of_the_queue_reads_the_backlog(db, analysed):
+    link = factories.connection()
+    delivery = factories.delivery(link)
+    factories.delivery(link, "IDLE")
+    half_drained_backlog(delivery, analysed)
+    read, now = {}, time.time()
+
+    with rows_read(read, "look"):
+        assert len(lane.next_due()) == 1
+    with rows_read(read, "claim"):
+        claim = Claim([delivery.pk], 4, revision.read(), "me", stamp(now + 1), stamp(now - 1))
+        commit([Change(claim=claim)])
+    with rows_read(read, "renew"):
+        assert recovery.renew("me", [claim.rows[0].uid]) == {claim.rows[0].uid}
+    with rows_read(read, "sweep"):
+        assert len(recovery.claimed(Q(deadline__lt=timezone.now()))) == 3
+    with rows_read(read, "settle and promote"):
+        changes = [Change(settled=row, left_line=row.line) for row in claim.rows]
+        for row in claim.rows:
+            states.finish(row, "done")
+        commit(changes)
+    assert Message.objects.filter(has_turn=True).count() == LINES
+
+    row = Row(**{name: getattr(claim.rows[0], name) for name in Row.__struct_fields__})
+    row.uid, row.line = "one more", "line7"
+    with rows_read(read, "join a line"):
+        commit([Change(new=[row])])
+    with rows_read(read, "ask whether a line is free"), pytest.raises(Refused):
+        guards.line_is_free(row)
+    with rows_read(read, "expire"):
+        withdrawal.expire()
+    assert Message.objects.filter(reason="expired").count() == 1
+    with rows_read(read, "mark waiting"):
+        outages.mark_waiting()
+
+    assert {name: count for name, count in read.items() if count > HALF // 4} == {}
