@@ -83,7 +83,15 @@ if env.str("DATABASE_URL", ""):
     if not env.str("DATABASE_URL").startswith(("postgres://", "postgresql://")):
         raise ImproperlyConfigured("DATABASE_URL must start with postgresql://. Leave it unset for SQLite.")
     DATABASES = {"default": env.db_url("DATABASE_URL")}
-    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+    # A machine that loses power closes no socket. Each end gives up on a silent other after 10 seconds.
+    _silence = {"keepalives_idle": 4, "keepalives_interval": 2, "keepalives_count": 3}
+    DATABASES["default"]["OPTIONS"] = {
+        "connect_timeout": 5,
+        "tcp_user_timeout": 10_000,
+        **_silence,
+        "options": " ".join(f"-c tcp_{name}={value}" for name, value in _silence.items())
+        + " -c tcp_user_timeout=10000",
+    } | DATABASES["default"].get("OPTIONS", {})
 else:
     DATABASES = {
         "default": {

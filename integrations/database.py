@@ -6,9 +6,16 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import InterfaceError, InternalError, OperationalError, connection
 
 T = TypeVar("T")
+# A process that freezes in the middle of a commit would else hold its locks against all the others.
+_SESSION = "SET idle_in_transaction_session_timeout = '10s';"
+# A backlog comes and goes faster than PostgreSQL's statistics follow, and the queue needs few rows at a time.
+BY_INDEX_ONLY = "SET jit = off;" + "".join(
+    f"SET enable_{plan} = off;" for plan in ("seqscan", "bitmapscan", "hashjoin", "mergejoin", "sort")
+)
+_DEADLOCK = "40P01"
 
 log = logging.getLogger("cms.database")
 
@@ -18,27 +25,31 @@ class Unavailable(Exception):
 
 
 class DatabaseThreads:
-    def __init__(self, count: int, name: str) -> None:
+    def __init__(self, count: int, name: str, session: str = "") -> None:
+        """`session` is SQL that each new connection to PostgreSQL runs first."""
         self._pool = ThreadPoolExecutor(count, thread_name_prefix=name)
+        self._session = _SESSION + session
 
     def __call__(self, work: Callable[..., T], *args: Any) -> "asyncio.Future[T]":
-        """Raises Unavailable. `work` runs again if the database had dropped this thread's connection."""
-        return asyncio.get_running_loop().run_in_executor(self._pool, _reconnecting, work, args)
+        """Raises Unavailable. `work` runs again after a deadlock, or if its connection had been dropped."""
+        return asyncio.get_running_loop().run_in_executor(self._pool, self._reconnecting, work, args)
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
-
-def _reconnecting(work: Callable[..., T], args: tuple[Any, ...]) -> T:
-    was_open = connection.connection is not None
-    try:
-        return work(*args)
-    except (OperationalError, InterfaceError) as error:
-        dropped = was_open and (connection.connection is None or not connection.is_usable())
-        connection.close()
-        if not dropped:
-            log.error("The database is not available: %s", str(error).partition("\n")[0])
-            is_full = "full" in str(error) or "space" in str(error)
-            cause = "its disk is full" if is_full else "it is away or busy"
-            raise Unavailable(f"The hub cannot use its database: {cause}. Try again shortly.") from None
-    return _reconnecting(work, args)
+    def _reconnecting(self, work: Callable[..., T], args: tuple[Any, ...]) -> T:
+        was_open = connection.connection is not None
+        try:
+            if not was_open and connection.vendor == "postgresql":
+                with connection.cursor() as cursor:
+                    cursor.execute(self._session)
+            return work(*args)
+        except (OperationalError, InterfaceError, InternalError) as error:
+            dropped = was_open and (connection.connection is None or not connection.is_usable())
+            connection.close()
+            if not dropped and getattr(error.__cause__, "sqlstate", None) != _DEADLOCK:
+                log.error("The database is not available: %s", str(error).partition("\n")[0])
+                is_disk = any(word in str(error) for word in ("disk", "space"))
+                cause = "its disk is full or failing" if is_disk else "it is away or busy"
+                raise Unavailable(f"The hub cannot use its database: {cause}. Try again shortly.") from None
+        return self._reconnecting(work, args)

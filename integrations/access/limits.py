@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
 from typing import Any
@@ -12,11 +13,13 @@ from django_ratelimit.core import get_usage
 from integrations.database import Unavailable
 
 WINDOW_SECONDS = 60
+REST_SECONDS = 1  # after Redis failed, so that waiting calls do not each sit out its timeout
 
 log = logging.getLogger("cms.limits")
 _SHARED = bool(settings.REDIS_URL)
 # Django makes a cache, and a Redis connection, for each context, and every request has a context of its own.
 _threads, _context = ThreadPoolExecutor(8, "limits"), Context()
+_resting_until = 0.0
 
 
 async def seconds_to_wait(group: str, key: str, per_minute: int) -> int:
@@ -31,11 +34,14 @@ async def seconds_to_wait(group: str, key: str, per_minute: int) -> int:
 def _count_in_redis(group: str, key: str, per_minute: int) -> int:
     from redis import RedisError
 
-    try:
-        return _count(group, key, per_minute)
-    except (RedisError, Unavailable) as error:
-        log.error("Redis is not available: %s", error)
-        raise Unavailable("The hub cannot check the call limit: Redis is away. Try again shortly.") from None
+    global _resting_until
+    if time.monotonic() > _resting_until:
+        try:
+            return _count(group, key, per_minute)
+        except (RedisError, Unavailable) as error:
+            _resting_until = time.monotonic() + REST_SECONDS
+            log.error("Redis is not available: %s", error)
+    raise Unavailable("The hub cannot check the call limit: Redis is away. Try again shortly.")
 
 
 def _count(group: str, key: str, per_minute: int) -> int:

@@ -35,7 +35,8 @@ def within_last_minute(row: Row, per_minute: int) -> None:
 
 def line_is_free(row: Row) -> None:
     """A synchronous Delivery cannot wait in the queue, and must not overtake what does."""
-    if first := Message.objects.filter(line=row.line).order_by("pk").values_list("status", flat=True).first():
+    in_line = Message.objects.filter(line__range=(row.line, row.line)).order_by("line", "pk")  # see lines.py
+    if first := in_line.values_list("status", flat=True).first():
         cause = f"an earlier message that this one must follow is still {first}"
         raise Refused(LINE_BUSY, f"Nothing was sent: {cause}. Try again later.", 5)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from integrations.database import DatabaseThreads
+from integrations.database import BY_INDEX_ONLY, DatabaseThreads
 from integrations.models import Installation
 
 if TYPE_CHECKING:
@@ -31,7 +31,9 @@ PERIODIC = {
 
 
 async def run_periodic(hub: "Hub", key: int) -> None:
-    threads = DatabaseThreads(len(PERIODIC), "periodic")  # one each, so that a slow job delays no other
+    threads = DatabaseThreads(
+        len(PERIODIC), "periodic", BY_INDEX_ONLY
+    )  # one each: a slow job delays no other
 
     def in_thread(path: str) -> Callable[[], "asyncio.Future[object]"]:
         return lambda: threads(lambda: import_string(path)())

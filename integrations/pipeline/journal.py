@@ -3,7 +3,7 @@
 import asyncio
 from collections import deque
 
-from integrations.database import DatabaseThreads, Unavailable
+from integrations.database import BY_INDEX_ONLY, DatabaseThreads, Unavailable
 from integrations.pipeline.changes import Change, commit
 
 MAX_BATCH = 512
@@ -14,7 +14,7 @@ _Entry = tuple[Change, "asyncio.Future[None]"]
 class Journal:
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
-        self._thread = DatabaseThreads(1, "journal")
+        self._thread = DatabaseThreads(1, "journal", BY_INDEX_ONLY)
         self._waiting: deque[_Entry] = deque()
         self._writing: asyncio.Task[None] | None = None
 

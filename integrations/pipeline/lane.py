@@ -39,14 +39,16 @@ def next_due(connection_id: int | None = None) -> list[tuple[int, int, float]]:
 async def drain(hub: "Hub", connection_id: int) -> None:
     lane = hub.queue.lanes[connection_id] = Lane(hub, connection_id)
     try:
-        await lane.run()
+        await asyncio.wait([hub.spawn(lane.run())])  # if cancelled, it still sends what it has claimed
     finally:
+        lane.is_dismissed = True
         del hub.queue.lanes[connection_id]
 
 
 class Lane:
     def __init__(self, hub: "Hub", connection_id: int) -> None:
         self._hub, self._connection_id = hub, connection_id
+        self.is_dismissed = False
         self._likely: set[int] = set()  # Definitions that may have something to send
         self._sending = 0
         self._awake = asyncio.Event()
@@ -58,7 +60,9 @@ class Lane:
         self._awake.set()
 
     async def run(self) -> None:
-        while self._sending or not (self._hub.stopping or time.time() > self._busy_at + IDLE_SECONDS):
+        while not self.is_dismissed:
+            if not self._sending and (self._hub.stopping or time.time() > self._busy_at + IDLE_SECONDS):
+                return
             self._awake.clear()
             try:
                 pause = LOOK_SECONDS if self._hub.stopping else await self._step()

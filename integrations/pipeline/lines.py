@@ -16,10 +16,13 @@ _LOCK = f"""SELECT pg_advisory_xact_lock({_LOCK_CLASS}, slot) FROM (
     SELECT DISTINCT hashtext(line) & {_LOCKS - 1} AS slot
     FROM json_array_elements_text(?::json) AS line ORDER BY 1
 ) AS slots"""
-_PROMOTE = """UPDATE {table} SET has_turn = true WHERE id IN (
-    SELECT (SELECT min(id) FROM {table} WHERE line = touched.line) FROM ({rows}) AS touched
-    WHERE NOT EXISTS (SELECT 1 FROM {table} WHERE has_turn AND line IS NOT NULL AND line = touched.line)
-)"""
+# A range, since with `=` PostgreSQL may walk the primary key through every settled message.
+_FIRSTS = """SELECT (
+    SELECT id FROM {table} WHERE line BETWEEN touched.line AND touched.line ORDER BY line, id LIMIT 1
+) FROM ({rows}) AS touched
+WHERE (SELECT 1 FROM {table} WHERE has_turn AND line IS NOT NULL AND line = touched.line) IS NULL"""
+_PROMOTE_ON_SQLITE = f"UPDATE {{table}} SET has_turn = true WHERE id IN ({_FIRSTS})"
+_PROMOTE_ON_POSTGRESQL = f"UPDATE {{table}} SET has_turn = true WHERE id = ANY(ARRAY({_FIRSTS}))"
 
 
 class _Line(msgspec.Struct):
@@ -48,4 +51,5 @@ def lock(database: Database, lines: Collection[str]) -> None:
 def promote(database: Database, lines: Collection[str]) -> None:
     """Gives the turn to the oldest message of each line in which nobody has it."""
     if lines:
-        database.write(_PROMOTE, Message._meta.db_table, ("line",), [_Line(line) for line in lines])
+        sql = _PROMOTE_ON_POSTGRESQL if database.is_postgresql else _PROMOTE_ON_SQLITE
+        database.write(sql, Message._meta.db_table, ("line",), [_Line(line) for line in lines])

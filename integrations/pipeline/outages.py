@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from django.db import IntegrityError, transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from integrations.catalogue import Link
@@ -83,10 +83,16 @@ def mark_waiting() -> None:
     down = Q(Exists(open_outage)) | Q(application__offline=True)
     for kind, offline in (("delivery", "destination_offline"), ("collector", "source_offline")):
         for state, before, after in ((down, "queued", offline), (~down, offline, "queued")):
-            stale = Message.objects.filter(status=before, due_at__isnull=False)
-            having = Definition.objects.filter(
-                state, Exists(stale.filter(definition=OuterRef("pk"))), type=kind
-            )
-            for pk in having.order_by().values_list("pk", flat=True):
-                batch = stale.filter(definition=pk).values("pk")[:BATCH]
-                stale.filter(pk__in=batch).update(status=after, detail="")
+            definitions = Definition.objects.filter(state, type=kind).order_by()
+            first = Subquery(_oldest(before, OuterRef("pk"))[:1])
+            for pk in definitions.alias(first=first).filter(first__isnull=False).values_list("pk", flat=True):
+                with transaction.atomic():  # waiting for a row could deadlock with the journal
+                    batch = list(_oldest(before, pk).select_for_update(skip_locked=True)[:BATCH])
+                    Message.objects.filter(pk__in=batch).update(status=after, detail="")
+
+
+def _oldest(status: str, definition: int | OuterRef) -> QuerySet[Message, int]:
+    """With a range and this order, only the index on the status fits, whatever the statistics say."""
+    its_own = Message.objects.filter(definition__gte=definition, definition__lte=definition)
+    waiting = its_own.filter(status=status, due_at__isnull=False)
+    return waiting.order_by("definition_id", "pk").values_list("pk", flat=True)

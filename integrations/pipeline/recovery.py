@@ -40,7 +40,9 @@ def renew(worker: str, uids: list[str]) -> set[str]:
     with transaction.atomic():
         ours = Message.objects.filter(uid__in=uids, claimed_by=worker, deadline__isnull=False)
         free = set(ours.select_for_update(skip_locked=True).values_list("uid", flat=True))
-        Message.objects.filter(uid__in=free).update(deadline=timezone.now() + timedelta(seconds=LEASE_SECONDS))
+        Message.objects.filter(uid__in=free).update(
+            deadline=timezone.now() + timedelta(seconds=LEASE_SECONDS)
+        )
     return free
 
 
