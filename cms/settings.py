@@ -1,5 +1,6 @@
 """Everything is optional and comes from the environment: see docs/settings.md."""
 
+import hashlib
 import ipaddress
 import secrets
 from datetime import timedelta
@@ -98,7 +99,8 @@ else:
             "ENGINE": "django.db.backends.sqlite3",
             "NAME": CMS_DATA_DIR / "hub.sqlite3",
             "OPTIONS": {
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL"
+                "; PRAGMA wal_autocheckpoint=4000",
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 20,
                 "cached_statements": 512,  # the journal has one statement for each batch size
@@ -127,11 +129,15 @@ if REDIS_URL:
 else:
     CACHES = {
         "default": {
-            "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+            "BACKEND": "integrations.access.counter_cache.CounterCache",
             "OPTIONS": {"MAX_ENTRIES": 100_000},  # the default of 300 would evict live limit counters
         }
     }
     CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
+
+# The library's defaults. It reads them on every call, and a missing setting is slow to read.
+RATELIMIT_ENABLE, RATELIMIT_USE_CACHE, RATELIMIT_CACHE_PREFIX = True, "default", "rl:"
+RATELIMIT_HASH_ALGORITHM = hashlib.sha256
 
 INSTALLED_APPS = [
     "cms",

@@ -1,8 +1,9 @@
 """Messages and attempts as plain rows. A model instance would cost more than the rest of a call."""
 
-import os
+import random
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Any, Self
 
 import msgspec
@@ -13,10 +14,18 @@ from integrations.models.message import unseal
 
 Stamp = str  # UTC, spelt as Django spells it in SQLite; PostgreSQL reads the same text
 _EPOCH = datetime(1970, 1, 1)
+_noise = random.Random().getrandbits  # an id is no secret: only its sender can look it up
+_FREE_BITS, _VERSION_BITS = 0x0FFF_3FFF_FFFF_FFFF_FFFF, 0x7000_8000_0000_0000_0000
 
 
 def stamp(seconds: float) -> Stamp:
-    return (_EPOCH + timedelta(0, seconds)).isoformat(" ", "microseconds")
+    whole = int(seconds)
+    return f"{_whole_second(whole)}.{int((seconds - whole) * 1_000_000):06d}"
+
+
+@lru_cache(maxsize=64)
+def _whole_second(seconds: int) -> str:
+    return str(_EPOCH + timedelta(0, seconds))
 
 
 def seconds_of(moment: Stamp) -> float:
@@ -25,8 +34,8 @@ def seconds_of(moment: Stamp) -> float:
 
 def new_uid(seconds: float) -> str:
     """A version 7 UUID: ids grow with time, so their index is written at one end only."""
-    time, noise = f"{int(seconds * 1000):012x}", os.urandom(10).hex()
-    return f"{time[:8]}-{time[8:]}-7{noise[:3]}-{'89ab'[ord(noise[3]) & 3]}{noise[4:7]}-{noise[8:]}"
+    digits = f"{int(seconds * 1000) << 80 | _noise(80) & _FREE_BITS | _VERSION_BITS:032x}"
+    return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
 
 
 class Row(msgspec.Struct, gc=False):
