@@ -8,7 +8,7 @@ from audit.models import AuditEntry
 
 @dataclass(frozen=True)
 class Actor:
-    """Who acts, and by which door: admin, command, pack, mcp or hub.
+    """Who acts, and by which door: admin, command, pack, mcp, proposal or hub.
 
     With no user it is someone at the server's terminal, or the hub itself, and nothing is off limits.
     """
@@ -25,6 +25,10 @@ class Actor:
 
 TERMINAL = Actor(None, "command")
 HUB = Actor(None, "hub")
+
+
+def door_name(via: str) -> str:
+    return {"mcp": "MCP", "proposal": "MCP proposal"}.get(via, via)
 
 
 def record(actor: Actor, action: str, target: Model | None = None, detail: str = "") -> AuditEntry:

@@ -44,6 +44,7 @@ MENU: list[tuple[Any, list[Entry]]] = [
         [
             rows(_("Messages"), "mail", "message"),
             Entry(_("Approvals"), "approval", "approvals", ("integrations.approve_message",)),
+            rows(_("Proposals"), "rate_review", "proposal"),
         ],
     ),
     (

@@ -13,8 +13,8 @@ from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from audit.log import Actor, record
-from integrations.access import granting, scope
+from audit.log import Actor, door_name, record
+from integrations.access import agents, granting, scope
 from integrations.models import Application, Connection, Credential, Definition, OutboundCredential, Trigger
 
 M = TypeVar("M", bound=Model)
@@ -56,6 +56,9 @@ def save(
         if stored and not changed:
             return []
         _guard_what_needs_a_person(actor, instance, changed)
+        if isinstance(instance, Connection):
+            _authorise_borrowing(actor, instance, changed)
+        agents.authorise(actor, stored, instance, changed)
         if actor.user and not (changed == ["revoked_at"] and getattr(instance, "revoked_at", None)):
             if stored:
                 granting.authorise(actor.user, stored)
@@ -77,6 +80,8 @@ def save(
 
 
 def delete(actor: Actor, instance: Model) -> None:
+    if actor.via in agents.DOORS:
+        raise PermissionDenied(_("An agent deletes nothing: a person does that in the admin."))
     with transaction.atomic():
         authorise(actor, permission_for("delete", instance), instance)
         if actor.user and not isinstance(instance, Credential):  # anyone's token may be ended
@@ -141,13 +146,19 @@ def _authorise_reach(actor: Actor, definition: Definition, changed: list[str]) -
             authorise(actor, permission_for("change", destination), destination)
 
 
+def _authorise_borrowing(actor: Actor, connection: Connection, changed: list[str]) -> None:
+    """The form offers only the Outbound Credentials that the user may see, but a Pack can name any."""
+    borrows = any(name in changed and getattr(connection, name) for name in ("credential", "certificate"))
+    wanted = [f"integrations.{verb}_outboundcredential" for verb in ("view", "add", "change")]
+    if borrows and actor.user and not any(map(actor.user.has_perm, wanted)):
+        raise PermissionDenied(_("To choose an Outbound Credential, your Role must allow viewing them."))
+
+
 def _guard_what_needs_a_person(actor: Actor, instance: Model, changed: list[str]) -> None:
     if actor.via in PERSON_DOORS:
         return
     if "exposed" in changed and getattr(instance, "exposed", False):
         raise PermissionDenied(_("Only a person exposes a tool, in the admin or with expose_tool."))
-    if isinstance(instance, Trigger) and instance.active and actor.via == "mcp":
-        raise PermissionDenied(_("An agent can only draft a Trigger: a person makes it active."))
     if isinstance(instance, OutboundCredential) and {"secret", "hosts"} & set(changed):
         raise PermissionDenied(
             _("Only a person sets a secret or its hosts, in the admin or with set_secret.")
@@ -180,7 +191,7 @@ def _changed_fields(stored: Model | None, instance: Model, members: dict[str, se
 
 def _attribute(actor: Actor, instance: Any) -> None:
     instance._history_user = actor.user
-    instance._change_reason = f"via {'MCP' if actor.via == 'mcp' else actor.via}"
+    instance._change_reason = f"via {door_name(actor.via)}"
 
 
 def _audit(actor: Actor, instance: Model, changed: list[str], created: bool) -> None:

@@ -14,11 +14,11 @@ _CONFIGURATION = (
     *("application", "interface", "connection", "delivery", "collector", "trigger"),
     *("resource", "resourcefolder", "prompt"),
 )
-VIEWER = {*(f"view_{noun}" for noun in _CONFIGURATION), "view_message", "view_mcp_servers"}
+VIEWER = {*(f"view_{noun}" for noun in _CONFIGURATION), "view_message", "view_mcp_servers", "view_proposal"}
 OPERATOR = VIEWER | {"operate_message", "approve_message"}
 DEVELOPER = VIEWER | {
     *(f"{verb}_{noun}" for noun in _CONFIGURATION for verb in ("add", "change", "delete")),
-    *("operate_message", "switch_mcp_tools", "view_outboundcredential", "view_apikey"),
+    *("operate_message", "switch_mcp_tools", "decide_proposal", "view_outboundcredential", "view_apikey"),
 }
 
 

@@ -22,6 +22,7 @@ _INTERFACE_PATHS = {
     "traffic": "definition__interface",
     "outage": "connection__application__interface",
     "credential": "interfaces",
+    "proposal": "interfaces",
 }
 
 
@@ -49,7 +50,15 @@ def interfaces_for(user: User, permission: str) -> Scope:
         grants = list(roles.values_list("all_interfaces", "interfaces"))
         everywhere = any(all_interfaces for all_interfaces, _ in grants)
         known[permission] = EVERYTHING if everywhere else frozenset(pk for _, pk in grants if pk)
-    return known[permission]
+    held, bound = known[permission], user.__dict__.get("_bound", EVERYTHING)
+    if isinstance(bound, Everything):
+        return held
+    return bound if isinstance(held, Everything) else held & bound
+
+
+def confine(user: User, permission: str) -> None:
+    """From now on this user object holds each of its permissions only where it also holds this one."""
+    user.__dict__["_bound"] = interfaces_for(user, permission)
 
 
 def visible(queryset: QuerySet[M], user: User, permission: str) -> QuerySet[M]:

@@ -9,6 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 
+from audit.log import door_name
 from audit.models import AuditEntry
 from integrations.access import scope
 from integrations.admin.base import ScopedAdmin, user_of
@@ -58,6 +59,10 @@ ACTIONS: dict[str, tuple[Any, dict[str, tuple[Any, str]]]] = {
             "ai_suggested": (_("AI suggestion"), "violet"),
             "ai_tested": (_("AI tested"), ""),
             "ai_failed": (_("AI failed"), "orange"),
+            "proposal_made": (_("Proposal made"), "violet"),
+            "proposal_applied": (_("Proposal applied"), "green"),
+            "proposal_rejected": (_("Proposal rejected"), "red"),
+            "proposal_outdated": (_("Proposal out of date"), ""),
         },
     ),
     "messages": (
@@ -127,6 +132,7 @@ class AuditLogAdmin(ScopedAdmin):
                 entry,
                 *_LOOKS.get(entry.action, (entry.action.replace("_", " ").capitalize(), "")),
                 _kind(entry),
+                door_name(entry.via),
             )
             for entry in AuditEntry.objects.filter(pk__in=found.ids)
         ]

@@ -59,12 +59,12 @@ class HubSettingsAdmin(ConfigAdmin):
         css = {"all": ["security/security.css"]}
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
-        key = []
+        key, switches = [], ["ai_tool_description_enabled", "configuration_server_enabled"]
         if self.has_change_permission(request, obj):
             key = ["new_key", "forget_key"] if HubSettings.load().ai_api_key else ["new_key"]
         return [
             (_("MCP servers"), {"fields": ["integration_server_enabled"]}),
-            (_("AI"), {"fields": ["ai_base_url", "ai_model", *key, "ai_tool_description_enabled"]}),
+            (_("AI"), {"fields": ["ai_base_url", "ai_model", *key, *switches]}),
         ]
 
     def has_add_permission(self, request: HttpRequest) -> bool:

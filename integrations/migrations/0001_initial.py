@@ -483,6 +483,14 @@ class Migration(migrations.Migration):
                     "ai_tool_description_enabled",
                     models.BooleanField(default=False, verbose_name="AI MCP tool description"),
                 ),
+                (
+                    "configuration_server_enabled",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Lets an AI draft integrations at /api/mcp, for a user with “MCP Configuration”.",
+                        verbose_name="MCP configuration server",
+                    ),
+                ),
             ],
             options={
                 "verbose_name": "Settings",
@@ -1040,6 +1048,14 @@ class Migration(migrations.Migration):
                 (
                     "ai_tool_description_enabled",
                     models.BooleanField(default=False, verbose_name="AI MCP tool description"),
+                ),
+                (
+                    "configuration_server_enabled",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Lets an AI draft integrations at /api/mcp, for a user with “MCP Configuration”.",
+                        verbose_name="MCP configuration server",
+                    ),
                 ),
                 ("history_id", models.AutoField(primary_key=True, serialize=False)),
                 ("history_date", models.DateTimeField(db_index=True)),
@@ -2197,6 +2213,54 @@ class Migration(migrations.Migration):
                 to="integrations.outboundcredential",
                 verbose_name="Outbound Credential",
             ),
+        ),
+        migrations.CreateModel(
+            name="Proposal",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Waiting"),
+                            ("applied", "Applied"),
+                            ("rejected", "Rejected"),
+                            ("outdated", "Out of date"),
+                        ],
+                        default="pending",
+                        max_length=8,
+                        verbose_name="status",
+                    ),
+                ),
+                ("subject", models.TextField(verbose_name="changes")),
+                ("note", models.TextField(blank=True, verbose_name="note")),
+                ("author", models.CharField(max_length=150, verbose_name="proposed for")),
+                (
+                    "created_at",
+                    models.DateTimeField(default=django.utils.timezone.now, verbose_name="proposed"),
+                ),
+                ("decided_by", models.CharField(blank=True, max_length=150, verbose_name="decided by")),
+                ("decided_at", models.DateTimeField(null=True, verbose_name="decided")),
+                ("pack", integrations.models.fields.ExactJSONField()),
+                ("review", integrations.models.fields.ExactJSONField()),
+                ("fingerprint", models.CharField(max_length=64)),
+                ("interfaces", models.ManyToManyField(blank=True, to="integrations.interface")),
+            ],
+            options={
+                "verbose_name": "Proposal",
+                "verbose_name_plural": "Proposals",
+                "ordering": ["-id"],
+                "permissions": [
+                    ("configure_over_mcp", "MCP Configuration"),
+                    ("decide_proposal", "Can apply and reject proposals"),
+                ],
+                "default_permissions": ["view"],
+            },
         ),
         migrations.CreateModel(
             name="Role",

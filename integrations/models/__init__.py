@@ -7,6 +7,7 @@ from integrations.models.definition import Collector, Definition, Delivery
 from integrations.models.hub_settings import HubSettings, Installation
 from integrations.models.message import Attempt, Message, Origin, Status
 from integrations.models.outbound_credential import OutboundCredential
+from integrations.models.proposal import Proposal
 from integrations.models.role import Role
 from integrations.models.trigger import Trigger, TriggerClock
 from integrations.models.usage import ToolUsage, Traffic
@@ -30,6 +31,7 @@ __all__ = [
     "Origin",
     "Outage",
     "OutboundCredential",
+    "Proposal",
     "Role",
     "SentAlert",
     "Status",

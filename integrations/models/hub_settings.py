@@ -34,6 +34,11 @@ class HubSettings(Singleton):
     ai_model = models.CharField(_("model"), max_length=200, blank=True)
     ai_api_key = EncryptedTextField(_("API key"), blank=True, validators=[_header_value])
     ai_tool_description_enabled = models.BooleanField(_("AI MCP tool description"), default=False)
+    configuration_server_enabled = models.BooleanField(
+        _("MCP configuration server"),
+        default=False,
+        help_text=_("Lets an AI draft integrations at /api/mcp, for a user with “MCP Configuration”."),
+    )
     history = History(excluded_fields=["ai_api_key"])
 
     class Meta:

@@ -74,6 +74,13 @@ class Description:
             if uses[operation.code] > 1:
                 operation.code = marked(operation.code, str(operation))
 
+    def pick(self, names: set[str], tags: set[str]) -> list[Operation] | None:
+        """None, for all of them, if nothing is asked for. Raises ValueError."""
+        picked = [each for each in self.operations if names & each.names or tags & set(each.tags)]
+        if unknown := (names | tags) - {name for each in picked for name in (*each.names, *each.tags)}:
+            raise ValueError(_("The file has no operation or tag %s.") % ", ".join(sorted(unknown)))
+        return picked or None
+
     def _operations(self) -> Iterator[Operation]:
         for path, item in self.data["paths"].items():
             if path.startswith("x-"):

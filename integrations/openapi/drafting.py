@@ -9,6 +9,7 @@ import pydantic
 from django.utils.translation import gettext as _
 
 from audit.log import Actor
+from integrations.access import agents
 from integrations.connectors.http import HttpConnector
 from integrations.models import Connection, Definition, OutboundCredential
 from integrations.models.exposure import DEFAULT_LIMIT_PER_MINUTE, STATUS_TOOL
@@ -67,8 +68,8 @@ class _Drafter:
     ) -> None:
         self.description, self.access = description, Access(description)
         self.application, self.interface, self.url, self.code = application, interface, url.rstrip("/"), code
-        self.may_add_credentials = not actor.user or actor.user.has_perm(
-            "integrations.add_outboundcredential"
+        self.may_add_credentials = actor.via not in agents.DOORS and (
+            not actor.user or actor.user.has_perm("integrations.add_outboundcredential")
         )
         stored = Definition.objects.filter(application__code=application).select_related(
             "interface", "connection"

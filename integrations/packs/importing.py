@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from audit.log import HUB, Actor, record
 from integrations import editing, exact_json
+from integrations.access import agents
 from integrations.models import Connection, Installation, OutboundCredential
 from integrations.packs.entries import Entry, entries_of
 from integrations.packs.errors import PackError, Problem
@@ -16,6 +17,7 @@ from integrations.packs.tools import ToolGuard
 from integrations.packs.yaml_reading import read_yaml, with_lines
 
 MAX_BYTES = exact_json.MAX_BYTES
+MAX_AGENT_ENTRIES = 200  # on SQLite every call waits while an import holds the write lock
 
 
 def import_pack(
@@ -31,6 +33,7 @@ def import_pack(
 
     A key that an entry leaves out goes back to its default; with `partial` it stays as it is stored.
     A dry run does not refuse over exposed tools: it lists them in `tools_switched_off`.
+    An agent's Pack that changes anything in use raises NeedsReview: see proposals.py.
     """
     data = _from_data(pack) if isinstance(pack, dict) else _from_text(pack)
     if actor.via in editing.PERSON_DOORS:  # a person chose the file, but did not write each line of it
@@ -41,12 +44,17 @@ def import_pack(
     problems: list[Problem] = []
     try:
         entries = entries_of(data, problems)
+        if actor.via in agents.DOORS and len(entries) > MAX_AGENT_ENTRIES:
+            advice = _("An agent sends at most %d entries at once. Send them in parts.")
+            raise PackError(Problem(advice % MAX_AGENT_ENTRIES))
         with transaction.atomic():
             Installation.objects.select_for_update().first()  # other configuration changes wait
             problems += Saver(actor, guard, result, partial).save_all(entries, progress)
             if problems:
                 raise PackError(*problems)
-            result.tools_switched_off = guard.names(actor)
+            if actor.via == agents.AGENT and guard.switched_off:
+                raise agents.NeedsReview(_("It would change something that is exposed to agents."))
+            result.tools_switched_off, result.rows_switched_off = guard.names(actor), guard.switched_off
             result.secrets_to_set = _secrets_to_set(entries)
             if dry_run:
                 transaction.set_rollback(True)

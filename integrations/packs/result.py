@@ -1,3 +1,4 @@
+import sys
 from dataclasses import dataclass, field
 from difflib import unified_diff
 from typing import Any
@@ -24,8 +25,15 @@ class Change:
     @property
     def lines(self) -> list[str]:
         """Its YAML, each line led by `+`, `-` or a space."""
+        return self._lines(context=2)
+
+    @property
+    def all_lines(self) -> list[str]:
+        return self._lines(context=sys.maxsize)
+
+    def _lines(self, context: int) -> list[str]:
         before = write_yaml(self.before).splitlines() if self.before else []
-        lines = list(unified_diff(before, write_yaml(self.after).splitlines(), n=2, lineterm=""))[3:]
+        lines = list(unified_diff(before, write_yaml(self.after).splitlines(), n=context, lineterm=""))[3:]
         return ["  ..." if line.startswith("@@") else f"{line[0]} {line[1:]}" for line in lines]
 
 
@@ -36,6 +44,7 @@ class Result:
     unchanged: int = 0
     # Exposed tools whose work the Pack changes: switched off, or in a dry run the ones that would have to be.
     tools_switched_off: list[str] = field(default_factory=list)
+    rows_switched_off: list[Any] = field(default_factory=list)
     secrets_to_set: dict[str, list[str]] = field(default_factory=dict)  # the hosts each would be sent to
 
     @property

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from audit.log import Actor
 from integrations import editing, exact_json
+from integrations.access import agents
 from integrations.packs.entries import Entry
 from integrations.packs.errors import PackError, Problem
 from integrations.packs.keys import Missing, Respelled
@@ -43,6 +44,8 @@ class Saver:
             return error.problems
         except ValidationError as error:
             return list(_placed(error, entry))
+        except agents.NeedsReview:
+            raise
         except PermissionDenied as error:
             return [Problem(str(error), entry.path)]
         return []
@@ -64,6 +67,8 @@ class Saver:
             self.result.unchanged += 1
         else:
             if not stored:
+                if self.actor.via in agents.DOORS and hasattr(row, "active"):
+                    row.active = False
                 self.guard.switch_off(section.bears_on(row))
             editing.save(self.actor, row)
             self.result.changes.append(_change(section, stored, row))

@@ -33,7 +33,10 @@ class Command(ImportCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         application, interface = split_interface(options["interface"])
         description = openapi.Description(read_file(options["file"], openapi.MAX_BYTES))
-        picked = _picked(description, set(options["operation"]), set(options["tag"]))
+        try:
+            picked = description.pick(set(options["operation"]), set(options["tag"]))
+        except ValueError as error:
+            raise CommandError(f"{error} See --list.") from None
         if options["list"]:
             for each in picked or description.operations:
                 self.stdout.write("\t".join([each.code, str(each), ",".join(each.tags), each.summary]))
@@ -49,12 +52,3 @@ class Command(ImportCommand):
         if not draft.drafted:
             raise CommandError("No operation could be drafted.")
         self.stdout.write(f"Operations: {draft.drafted} drafted, {len(draft.left_out)} left out.")
-
-
-def _picked(
-    description: openapi.Description, names: set[str], tags: set[str]
-) -> list[openapi.Operation] | None:
-    picked = [each for each in description.operations if names & each.names or tags & set(each.tags)]
-    if unknown := (names | tags) - {name for each in picked for name in (*each.names, *each.tags)}:
-        raise CommandError(f"The file has no operation or tag {', '.join(sorted(unknown))}. See --list.")
-    return picked or None
