@@ -14,8 +14,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from audit.log import Actor, door_name, record
+from integrations import exact_json
 from integrations.access import agents, granting, scope
 from integrations.models import Application, Connection, Credential, Definition, OutboundCredential, Trigger
+from integrations.models.fields import ExactJSONField
 
 M = TypeVar("M", bound=Model)
 
@@ -177,16 +179,19 @@ def _changed_fields(stored: Model | None, instance: Model, members: dict[str, se
     changed = []
     for field in instance._meta.concrete_fields:
         before = getattr(stored, field.attname) if stored else field.get_default()
-        if (
-            not field.primary_key
-            and field.name != "changed_at"
-            and before != getattr(instance, field.attname)
-        ):
+        after = getattr(instance, field.attname)
+        if isinstance(field, ExactJSONField):  # as text: Python holds 1, 1.0 and true to be equal
+            before, after = _stored_text(before), _stored_text(after)
+        if not field.primary_key and field.name != "changed_at" and before != after:
             changed.append(field.name)
     for name, values in members.items():
         if values != (set(getattr(stored, name).all()) if stored else set()):
             changed.append(name)
     return changed
+
+
+def _stored_text(value: Any) -> bytes:
+    return exact_json.encode(exact_json.load_stored(exact_json.encode(value)))
 
 
 def _attribute(actor: Actor, instance: Any) -> None:

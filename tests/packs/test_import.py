@@ -228,3 +228,12 @@ def test_an_unchanged_definition_costs_no_query(django_assert_max_num_queries):
     import_pack(TERMINAL, pack)
     with django_assert_max_num_queries(39):
         assert import_pack(TERMINAL, pack).changes == []
+
+
+def test_a_change_that_python_holds_equal_is_still_stored():
+    def pack(value):
+        return plant_with("retry: {", f"input_schema: {{properties: {{a: {{const: {value}}}}}}}\n#")
+
+    import_pack(TERMINAL, pack("1"))
+    import_pack(TERMINAL, pack("true"))
+    assert definition("NOTE").input_schema["properties"]["a"]["const"] is True
