@@ -4,12 +4,13 @@ from channels.routing import ProtocolTypeRouter, URLRouter
 from django.core.asgi import get_asgi_application
 from django.urls import path
 
+from cms.body_cap import BodyCap
 from integrations.api.adapter import FastPath
 from mcp_server.admin import live
 
 application = ProtocolTypeRouter(
     {
-        "http": FastPath(everything_else=get_asgi_application()),
+        "http": FastPath(everything_else=BodyCap(get_asgi_application())),
         "websocket": URLRouter([path(live.PATH, live.LiveCounters.as_asgi())]),
     }
 )
