@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
+import threading
+import weakref
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from django.db import InterfaceError, InternalError, OperationalError, connection
+from django.db import InterfaceError, InternalError, OperationalError, connection, connections
 
 T = TypeVar("T")
 # A process that freezes in the middle of a commit would else hold its locks against all the others.
@@ -24,10 +26,19 @@ class Unavailable(Exception):
     """Something the hub depends on is away. The text is for the caller, and names no host."""
 
 
+_thread = threading.local()
+
+
+def _close_with_this_thread() -> None:
+    """Django would leave the session open until the garbage collector found it."""
+    _thread.alive = threading.Event()  # any object: it is dropped as the thread ends, in that thread
+    weakref.finalize(_thread.alive, connections["default"].close).atexit = False
+
+
 class DatabaseThreads:
     def __init__(self, count: int, name: str, session: str = "") -> None:
         """`session` is SQL that each new connection to PostgreSQL runs first."""
-        self._pool = ThreadPoolExecutor(count, thread_name_prefix=name)
+        self._pool = ThreadPoolExecutor(count, name, initializer=_close_with_this_thread)
         self._session = _SESSION + session
 
     def __call__(self, work: Callable[..., T], *args: Any) -> "asyncio.Future[T]":
