@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.connectors.device_fixtures import plc, shared_plc, shared_tank, tank  # noqa: F401 - fixtures
+from tests.database import django_db_setup  # noqa: F401 - a fixture
 from tests.hub import destination, hub  # noqa: F401 - fixtures
 from tests.postgres import postgres  # noqa: F401 - a fixture
 
