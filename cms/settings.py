@@ -47,7 +47,11 @@ if _public.hostname:
 if _public.scheme == "https":
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, _public.netloc
+    SECURE_REDIRECT_EXEMPT = [r"^metrics$"]  # each process is scraped directly
     SECURE_HSTS_SECONDS = 180 * 24 * 3600
+    # HSTS for subdomains, and its preload list, would bind hosts that are not the hub's.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 try:
     CMS_ALLOWED_NETWORKS = [
