@@ -114,6 +114,7 @@ def screens():
     request = RequestFactory().get("/")
     request.user = User.objects.get(username="root")
     paths = [item["link"] for group in menu_for(request) for item in group["items"]]
+    admin.autodiscover()
     for model, screen in admin.site._registry.items():
         if isinstance(screen, ConfigAdmin) and (row := model._default_manager.first()):
             paths += [screen.url("change", row.pk), screen.url("history", row.pk)]

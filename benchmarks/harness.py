@@ -16,7 +16,8 @@ from typing import Any
 from tests.programs import eventually, free_port, is_listening
 
 ROOT = Path(__file__).resolve().parent.parent
-_INHERITED = {name: value for name, value in os.environ.items() if not name.startswith(("CMS_", "DJANGO_"))}
+_NOT_INHERITED = ("CMS_", "DJANGO_", "PYTHONDONTWRITEBYTECODE")  # an installed hub has its bytecode
+_INHERITED = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
 
 
 class Process:

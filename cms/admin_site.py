@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.contrib.admin import autodiscover
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
@@ -16,6 +17,10 @@ class HubAdminSite(UnfoldAdminSite):
         from integrations.admin.base.pages import PAGES  # its package registers screens on this site
 
         return [path(route, self.admin_view(view), name=name) for route, view, name in PAGES]
+
+    def check(self, app_configs: Any) -> list[Any]:
+        autodiscover()  # or there would be no screens to check
+        return super().check(app_configs)
 
     def get_sidebar_list(self, request: HttpRequest) -> list[dict[str, Any]]:
         return menu_for(request)

@@ -1,9 +1,11 @@
 """The entry point of both `manage.py` and the `cms` console script."""
 
+import gc
 import os
 import sys
 from io import TextIOWrapper
 
+import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
@@ -19,12 +21,21 @@ def main() -> None:
     if sys.argv[1:2] == ["serve"] and "--demo" in sys.argv:
         _isolate_demo()
     try:
+        _set_up()
         if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
             print(command_list(os.path.basename(sys.argv[0])))
         else:
             execute_from_command_line(sys.argv)
     except ImproperlyConfigured as error:
         sys.exit(f"Cannot start: {error}")
+
+
+def _set_up() -> None:
+    """What is loaded here stays, so searching it for garbage, now or at the exit, only costs time."""
+    gc.disable()
+    django.setup()
+    gc.freeze()
+    gc.enable()
 
 
 def _isolate_demo() -> None:

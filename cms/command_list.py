@@ -2,7 +2,6 @@
 
 import textwrap
 
-import django
 from django.core.management import get_commands, load_command_class
 
 _OUR_APPS = ("cms", "mcp_server", "integrations", "audit")
@@ -20,7 +19,6 @@ _WIDTH = 100
 
 
 def command_list(program: str) -> str:
-    django.setup()
     ours = {name: app for name, app in sorted(get_commands().items()) if app in _OUR_APPS}
     grouped = {name for names in _GROUPS.values() for name in names}
     margin = max(map(len, ours)) + 4

@@ -6,6 +6,8 @@ from django.views.i18n import set_language
 from integrations.api.metrics import metrics
 from integrations.api.view import NothingHere
 
+admin.autodiscover()
+
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("language/", set_language, name="set_language"),

@@ -1,12 +1,12 @@
 from collections.abc import Iterable, Sequence
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Cells stay text: neither markup nor a terminal's escape codes in them have any effect."""
+    from rich.console import Console  # slow to load, and --json does without
+    from rich.table import Table
+    from rich.text import Text
+
     grid = Table(*headings, box=None, pad_edge=False)
     for row in rows:
         grid.add_row(
