@@ -1,0 +1,1 @@
+"""Serves resources, folders and prompts. See docs/resources.md and docs/prompts.md."""

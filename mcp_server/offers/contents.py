@@ -1,0 +1,50 @@
+"""A document as `resources/read` sends it."""
+
+import asyncio
+from base64 import b64encode
+from contextlib import suppress
+from email.message import Message
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from integrations import exact_json, media
+from integrations.secrecy.scan import Scanner
+from mcp_server.protocol.errors import INTERNAL_ERROR, RpcError
+
+_SMALL = 64 << 10  # anything larger is encoded and scanned away from the event loop
+
+
+async def contents_of(uri: str, mime_type: str, content: str | bytes, *scanners: Scanner) -> msgspec.Raw:
+    """Raises RpcError."""
+    if len(content) <= _SMALL:
+        return _encoded(uri, mime_type, content, scanners)
+    return await asyncio.to_thread(_encoded, uri, mime_type, content, scanners)
+
+
+def _encoded(uri: str, mime_type: str, content: str | bytes, scanners: tuple[Scanner, ...]) -> msgspec.Raw:
+    if charset := _charset(mime_type):
+        with suppress(UnicodeError, LookupError):  # then it is not the text it claims to be, and stays bytes
+            content = content if isinstance(content, str) else content.decode(charset)
+    elif isinstance(content, str):
+        content = content.encode()
+    fields: dict[str, Any] = {"uri": uri, "mimeType": mime_type}
+    if isinstance(content, str):
+        fields["text"] = content
+    for scanner in scanners:
+        fields = scanner.clean(fields)
+        if isinstance(content, bytes) and scanner.finds(content):  # a cut would corrupt it
+            raise RpcError(INTERNAL_ERROR, "The document is withheld: it holds what looks like a secret.")
+    if isinstance(content, bytes):
+        fields["blob"] = b64encode(content).decode()
+    return msgspec.Raw(exact_json.encode([fields]))
+
+
+@lru_cache(maxsize=256)
+def _charset(mime_type: str) -> str | None:
+    """None unless it is text, JSON or XML."""
+    header = Message()
+    header["content-type"] = mime_type
+    is_text = mime_type.lower().startswith("text/") or media.family(mime_type) in ("json", "xml")
+    return header.get_content_charset("utf-8-sig") if is_text else None
