@@ -15,12 +15,13 @@ from urllib.parse import parse_qs
 import msgspec
 from asgiref.sync import async_to_sync
 from django.db import connections
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import URLPattern, re_path
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 FIELD = "mcpArguments"
+CONTENT = "content"  # follows a folder's name, in the address of its documents
 MAX_ARGUMENT_BYTES = 1 << 20
 NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 ISSUER, ALGORITHM = "integration-cms", "HS256"
@@ -55,6 +56,7 @@ class RemoteTools:
             raise ValueError(f"Give an audience, and a secret of at least {MIN_SECRET_LENGTH} characters.")
         self._secret, self._audience = secret, audience
         self._functions: dict[str, Callable[..., Any]] = {}
+        self._downloads: dict[str, Callable[[Caller, str], HttpResponseBase]] = {}
 
     def register(self, function: F, name: str = "") -> F:
         """A decorator. The function is called as `function(caller, **arguments)`."""
@@ -64,17 +66,36 @@ class RemoteTools:
         self._functions[name] = async_to_sync(function) if iscoroutinefunction(function) else function
         return function
 
+    def register_folder(
+        self, name: str, listing: Callable[[Caller], Any], download: Callable[[Caller, str], HttpResponseBase]
+    ) -> None:
+        """`download(caller, id)` returns a response, such as a FileResponse, or raises Http404."""
+        self.register(listing, name)
+        self._downloads[name] = download
+
     @property
     def urls(self) -> list[URLPattern]:
-        def view(request: HttpRequest, name: str) -> HttpResponse:
+        def view(request: HttpRequest, name: str) -> HttpResponseBase:
+            if request.method == "GET" and name.endswith(f"/{CONTENT}"):
+                return self._download(request, name.removesuffix(f"/{CONTENT}"), request.GET.get("id", ""))
             return HttpResponse(self._answer(request, name.removesuffix("/")), "application/json")
 
         vars(view).update(csrf_exempt=True, login_required=False)  # the token stands in for both
         return [re_path(r"^(?P<name>[\s\S]*)\Z", view)]
 
+    def _download(self, request: HttpRequest, folder: str, document_id: str) -> HttpResponseBase:
+        """A document is no function's result: it has no envelope, and its size is known before it is read."""
+        try:
+            caller = self._caller(request, f"{folder}/{document_id}")
+        except ToolError as error:
+            return HttpResponse(str(error), "text/plain", 401)
+        if folder not in self._downloads:
+            raise Http404
+        return self._downloads[folder](caller, document_id)
+
     def _answer(self, request: HttpRequest, name: str) -> bytes:
         try:
-            caller = self._caller(request, name)
+            caller = self._caller(request, name if NAME.fullmatch(name) else None)
             if not NAME.fullmatch(name):
                 raise ToolError("missing_tool", "The path does not end in a tool's name.")
             if name not in self._functions:
@@ -86,7 +107,7 @@ class RemoteTools:
                     database.set_rollback(True)  # Django would take the 200 for a success
             return _encode({"ok": False, "error": {"code": error.code, "message": str(error)}})
 
-    def _caller(self, request: HttpRequest, name: str) -> Caller:
+    def _caller(self, request: HttpRequest, name: str | None) -> Caller:
         import jwt
 
         try:
@@ -101,7 +122,7 @@ class RemoteTools:
             )
         except jwt.InvalidTokenError as error:
             raise ToolError("unauthorized", f"The token was refused: {error}.") from None
-        if NAME.fullmatch(name) and claims["tool"] != name:
+        if name and claims["tool"] != name:
             raise ToolError("unauthorized", "The token is for another function.")
         return Caller(claims["sub"], claims["kind"], claims["name"], claims["jti"])
 

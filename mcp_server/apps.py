@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.apps import AppConfig
+from django.db import transaction
 from django.db.models.signals import post_delete
 
 
@@ -9,12 +10,21 @@ class McpServerConfig(AppConfig):
     verbose_name = "MCP"
 
     def ready(self) -> None:
+        from integrations import editing
         from integrations.access import scope
         from mcp_server.models import OFFERS
 
+        editing.saved.connect(_announce)
         for model in OFFERS:
             scope.register(model, "interface")
             post_delete.connect(_forget_usage, sender=model)
+
+
+def _announce(changed: list[str], **kwargs: Any) -> None:
+    if "exposed" in changed or "revoked_at" in changed:
+        from mcp_server.integration.news import announce
+
+        transaction.on_commit(announce)
 
 
 def _forget_usage(instance: Any, **kwargs: Any) -> None:

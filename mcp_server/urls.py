@@ -10,5 +10,6 @@ urlpatterns = [
     re_path(rf"{_APPLICATION}/health/?$", views.ApplicationHealthView.as_view()),
     re_path(rf"{_APPLICATION}/server-info/?$", views.ServerInfoView.as_view()),
     re_path(rf"{_APPLICATION}/test/tools/?$", views.ToolsView.as_view()),
+    re_path(rf"{_APPLICATION}/test/resources/?$", views.ResourcesView.as_view()),
     re_path(r"^mcp/health/?$", views.HealthView.as_view()),
 ]

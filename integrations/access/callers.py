@@ -3,17 +3,23 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from django.contrib.auth.models import User
 
 from integrations.access import scope
 from integrations.models import Credential
 
-if TYPE_CHECKING:
-    from integrations.catalogue.route import Route
-
 USE_MCP_TOOLS = "integrations.use_mcp_tools"
+
+
+class Scoped(Protocol):
+    """A Route, or anything else that a caller may be offered."""
+
+    interface_id: int
+
+    @property
+    def access_needed(self) -> str: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +43,8 @@ class Caller:
             return {"id": f"user:{self.user_id}", "kind": "user", "name": self.username}
         return {"id": self.id, "kind": self.kind or self.id.partition(":")[0], "name": self.name}
 
-    def may_use(self, route: "Route") -> bool:
-        return route.interface_id in self.interfaces and self.access in (route.access_needed, "both")
+    def may_use(self, wanted: Scoped) -> bool:
+        return wanted.interface_id in self.interfaces and self.access in (wanted.access_needed, "both")
 
 
 TERMINAL_CALLER = Caller("terminal", "terminal", scope.EVERYTHING)

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from django.conf import settings
+from django.utils.module_loading import import_string
 
 from integrations import revision
 from integrations.access.callers import Caller, load_callers
@@ -21,6 +22,9 @@ from integrations.models import (
     OutboundCredential,
 )
 from integrations.secrecy import scan, vault
+
+# What higher layers keep in the catalogue: `load(catalogue, what it returned the last time or None)`.
+ADDITIONS = {"offers": "mcp_server.offers.shelf.load"}
 
 
 class Catalogue:
@@ -57,6 +61,10 @@ class Catalogue:
             issued = list(scan.issued_token_shapes())
             self.scanner = scan.Scanner(self._secrets, issued)
             self.agent_scanner = scan.Scanner(self._secrets, [*issued, *scan.TOKEN_SHAPES])
+        self.additions: dict[str, Any] = {
+            name: import_string(load)(self, previous.additions[name] if previous else None)
+            for name, load in ADDITIONS.items()
+        }
         self.memo: dict[Hashable, Any] = {}  # what higher layers derive from this revision
 
     @classmethod

@@ -1,10 +1,11 @@
 """Files, on this machine or over SFTP. See docs/connectors/file.md."""
 
 import asyncio
+import io
 import posixpath
 import secrets
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -127,6 +128,28 @@ class FileConnector(Connector):
             place = posixpath.join(self.endpoint.url, operation.folder)
             raise Offline(f"{place} cannot be watched: {_cause(error)}.") from None
 
+    async def sizes_in(self, path: str) -> dict[str, int]:
+        """Hidden files, among them those still being written, are left out."""
+        async with self._reading(path) as folder:
+            found = await folder.files(path)
+        return {name: stamp.size for name, stamp in found.items() if not name.startswith(".")}
+
+    async def download(self, path: str, max_bytes: int) -> bytes | None:
+        """None if it is too large."""
+        async with self._reading(path) as folder:
+            if (stamp := await folder.stamp(path)) and stamp.size > max_bytes:
+                return None
+            await folder.download(path, copy := _Bounded(max_bytes))
+        return copy.getvalue()
+
+    @asynccontextmanager
+    async def _reading(self, path: str) -> AsyncIterator[Folder]:
+        try:
+            async with asyncio.timeout(self.endpoint.timeout):
+                yield await self._opened()
+        except OSError as error:
+            raise Offline(f"{path or 'The folder'} cannot be read: {_cause(error)}.") from None
+
     async def check(self) -> AsyncIterator[str]:
         if self.endpoint.url.startswith("sftp"):
             yield "connect and sign in"
@@ -142,6 +165,16 @@ class FileConnector(Connector):
             self._opening.cancel()
         if self._folder:
             await self._folder.close()
+
+
+class _Bounded(io.BytesIO):
+    def __init__(self, max_bytes: int) -> None:
+        self._max_bytes = max_bytes
+
+    def write(self, data: Any) -> int:
+        if self.tell() + len(data) > self._max_bytes:
+            raise OSError("it grew past the size limit while it was read")
+        return super().write(data)
 
 
 def _location(url: str, path: str) -> list[str]:

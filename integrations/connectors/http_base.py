@@ -61,18 +61,26 @@ class WebConnector(Connector):
         body: bytes | None,
         deadline: float,
         client: HttpClient | None = None,
+        max_bytes: int = MAX_REPLY_BYTES,
     ) -> Response:
         """One signed-in request. Any status is returned."""
         client = client or self.client
         if not self._tokens:
-            return await client.request(method, url, headers | self.login_header, body, deadline)
+            return await client.request(method, url, headers | self.login_header, body, deadline, max_bytes)
         if token := self._tokens.current():
-            response = await client.request(method, url, _bearing(token, headers), body, deadline)
+            response = await client.request(method, url, _bearing(token, headers), body, deadline, max_bytes)
             if response.status != 401:
                 return response
             self._tokens.forget(token)  # revoked early; a 401 says that nothing was done
         token = self._tokens.current() or await self._tokens.renew(deadline)
-        return await client.request(method, url, _bearing(token, headers), body, deadline)
+        return await client.request(method, url, _bearing(token, headers), body, deadline, max_bytes)
+
+    async def download(self, url: str, headers: dict[str, str], max_bytes: int) -> bytes | None:
+        """None if it is too large; its Content-Length, if it has one, says so before it is read."""
+        response = await self.exchange("GET", url, headers, None, self.deadline(), max_bytes=max_bytes)
+        if response.status != 200:
+            raise Permanent(f"The document's system answered HTTP {response.status}.")
+        return None if response.body is None or len(response.body) > max_bytes else response.body
 
     async def check(self) -> AsyncIterator[str]:
         deadline = self.deadline()

@@ -54,7 +54,13 @@ class HttpClient:
         return url.startswith(self._prefix)
 
     async def request(
-        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, deadline: float
+        self,
+        method: str,
+        url: str,
+        headers: Mapping[str, str],
+        body: bytes | None,
+        deadline: float,
+        max_bytes: int = outbound.MAX_REPLY_BYTES,
     ) -> Response:
         """`url` is already escaped; `deadline` is on the clock of time.monotonic."""
         if not self.serves(url):
@@ -70,7 +76,9 @@ class HttpClient:
             raise Offline(f"The time ran out before {self.peer} was asked.")
         link = self._reuse() or await self._find_link(deadline)
         try:
-            response = await link.exchange(b"%b\r\n%b" % (head.encode(), body or b""), deadline - monotonic())
+            response = await link.exchange(
+                b"%b\r\n%b" % (head.encode(), body or b""), deadline - monotonic(), max_bytes
+            )
         except Unknown:
             self._tolerated = 0.0  # it may have been a goodbye after all: learn the peer's habits again
             raise

@@ -53,11 +53,12 @@ class Link(asyncio.Protocol):
         self.reusable = False
         self._transport.abort()
 
-    async def exchange(self, request: bytes, seconds: float) -> Response:
+    async def exchange(self, request: bytes, seconds: float, max_bytes: int = MAX_REPLY_BYTES) -> Response:
         """From here on the request may have reached the peer, so any trouble is an unknown outcome."""
         if self._transport.is_closing():
             raise Offline(f"{self.peer} closed the connection before anything was sent.")
         self._waiter = waiter = self._loop.create_future()
+        self._max_bytes = max_bytes
         self._is_head = request.startswith(b"HEAD ")
         self._status = self._wire_bytes = self._body_bytes = 0
         self._headers: dict[bytes, bytes] = {}
@@ -133,11 +134,13 @@ class Link(asyncio.Protocol):
             self._status = status
             if self._is_head:  # the parser would wait for the body that the headers describe
                 self._finish(b"")
+            elif int(self._headers.get(b"content-length", 0)) > self._max_bytes:
+                self._finish(None)
 
     def on_body(self, chunk: bytes) -> None:
         self._chunks.append(chunk)
         self._body_bytes += len(chunk)
-        if self._body_bytes > MAX_REPLY_BYTES:
+        if self._body_bytes > self._max_bytes:
             self._finish(None)
 
     def on_message_complete(self) -> None:

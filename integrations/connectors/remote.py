@@ -16,7 +16,7 @@ from integrations.connectors.http_options import Path
 from integrations.connectors.named_values import input_of
 from integrations.connectors.outbound_http import url_text
 from integrations.connectors.outbound_link import Response
-from integrations.remote_tools import ALGORITHM, FIELD, ISSUER, MAX_ARGUMENT_BYTES, NAME
+from integrations.remote_tools import ALGORITHM, CONTENT, FIELD, ISSUER, MAX_ARGUMENT_BYTES, NAME
 
 TOKEN_SECONDS = 60
 _HUB = {"id": "hub", "kind": "hub", "name": "hub"}
@@ -117,6 +117,13 @@ class RemoteConnector(WebConnector):
                 failure = _after_running(request) if failure is Unknown else failure
                 raise failure(text, Reply(mcp_content.error_result(text)))
         raise _no_envelope(response, request)
+
+    async def document(self, request: Request, call_id: str, max_bytes: int) -> bytes | None:
+        """`request` names a folder's listing function, and its one argument is a document's `id`."""
+        document_id = request["arguments"]["id"]
+        url = http_request.join(request["url"], f"/{CONTENT}", [f"id={quote_plus(document_id)}"])
+        token = self._token(request | {"function": f"{request['function']}/{document_id}"}, call_id)
+        return await self.download(url, token, max_bytes)
 
     async def check(self) -> AsyncIterator[str]:
         async for step in super().check():

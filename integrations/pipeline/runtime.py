@@ -31,6 +31,10 @@ async def running(engine_class: type[Engine] = Engine) -> AsyncIterator[Hub]:
             _serving = None
 
 
+def is_serving() -> bool:
+    return _serving is not None
+
+
 def serving_hub() -> Hub:
     assert _serving, "only `serve` and `worker` have one"
     return _serving

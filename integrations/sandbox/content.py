@@ -33,10 +33,15 @@ def tool_result(returned: Any) -> Result:
     items = list(returned) if isinstance(returned, list | tuple) else [returned]
     if not any(map(_is_block, items)):
         return result_of(to_plain(returned, _explain))
+    return {"content": blocks_of(items)}
+
+
+def blocks_of(items: list[Any]) -> list[dict[str, Any]]:
+    """Raises ValueError. What no helper made becomes text."""
     opened = [[_is_block(item), item.attributes.get("fields") if _is_block(item) else item] for item in items]
     plain = to_plain(opened, _encode)  # in one go, so that the limit is on their sum
     try:
-        return {"content": [_block(*value) if made else text_block(as_text(value)) for made, value in plain]}
+        return [_block(*value) if made else text_block(as_text(value)) for made, value in plain]
     except TypeError:
         raise ValueError("a helper was given the wrong arguments") from None
 

@@ -3,12 +3,10 @@
 import asyncio
 import logging
 from contextlib import suppress
-from typing import Any
 
 from asgiref.sync import async_to_sync
 from channels.layers import get_channel_layer
 from django.conf import settings
-from django.db import transaction
 
 from integrations.database import Unavailable
 from integrations.pipeline import runtime
@@ -61,13 +59,7 @@ class Newsroom:
                 woken.set()
 
 
-def announce_switches(changed: list[str], **kwargs: Any) -> None:
-    """Receives `editing.saved`."""
-    if "exposed" in changed or "revoked_at" in changed:
-        transaction.on_commit(_announce)
-
-
-def _announce() -> None:
+def announce() -> None:
     if runtime.is_serving():  # the layer in memory belongs to the Hub's loop
         asyncio.run_coroutine_threadsafe(_send(), runtime.serving_hub().loop)
     elif settings.REDIS_URL:

@@ -1,5 +1,6 @@
 """One Application's MCP server, as one caller sees it."""
 
+from collections.abc import AsyncIterator
 from typing import Any
 
 from integrations import exact_json
@@ -14,7 +15,9 @@ from integrations.pipeline import runtime
 from integrations.pipeline.hub import Hub
 from integrations.pipeline.refusals import Refused
 from integrations.pipeline.submit import Call, submit
-from mcp_server.integration import listing, own_content, status_tool
+from mcp_server.integration import listing, own_content, status_tool, subscriptions
+from mcp_server.offers import completion, prompts, resources
+from mcp_server.offers.shelf import Shelf, shelf_for
 from mcp_server.protocol.envelope import RpcRequest
 from mcp_server.protocol.errors import INVALID_PARAMS, RpcError
 from mcp_server.protocol.revisions import MODERN
@@ -26,12 +29,31 @@ _ERRORS = (*FAILED, "cancelled")
 
 
 class IntegrationServer(Server):
+    stream: AsyncIterator[bytes] | None = None  # replaces the answer, once a subscription is agreed
+
     def __init__(
         self, hub: Hub, catalogue: Catalogue, application: Application, caller: Caller, origin: str = "mcp"
     ) -> None:
         self.hub, self.catalogue, self.application, self.caller = hub, catalogue, application, caller
         self.origin = origin
         self.name = f"cms-{application.code}"
+
+    @property
+    def shelf(self) -> Shelf:
+        return shelf_for(self.catalogue, self.application.pk, self.caller)
+
+    def capabilities(self) -> dict[str, Any]:
+        shelf = self.shelf
+        there = {
+            "tools": True,  # the hub's own is always there
+            "resources": shelf.readable,
+            "prompts": shelf.prompts,
+            "completions": shelf.prompts or shelf.templates or shelf.folders,
+        }
+        return {name: {} for name, found in there.items() if found}
+
+    def script_inputs(self, arguments: dict[str, str]) -> dict[str, Any]:
+        return {"arguments": arguments, "caller": self.caller.identity, "application": self.application.code}
 
     def instructions(self) -> str:
         application = self.application
@@ -87,7 +109,17 @@ class IntegrationServer(Server):
         result = tool_result(fields, self.catalogue.agent_scanner, is_error=True)
         return own_content.within_schema(result, route.definition) if route else result
 
-    methods = {"tools/list": list_tools, "tools/call": call_tool}
+    methods = {
+        "tools/list": list_tools,
+        "tools/call": call_tool,
+        "resources/list": resources.list_resources,
+        "resources/templates/list": resources.list_templates,
+        "resources/read": resources.read,
+        "prompts/list": prompts.list_prompts,
+        "prompts/get": prompts.get,
+        "completion/complete": completion.complete,
+        "subscriptions/listen": subscriptions.listen,
+    }
 
 
 def ask(application: Application, caller: Caller, origin: str, method: str, **params: Any) -> Result:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
@@ -42,7 +42,7 @@ async def listen(server: "IntegrationServer", request: RpcRequest) -> Result:
     return {}
 
 
-async def _frames(server: "IntegrationServer", subscription: Subscription) -> Any:
+async def _frames(server: "IntegrationServer", subscription: Subscription) -> AsyncGenerator[bytes]:
     hub, caller_id, application = server.hub, server.caller.id, server.application
     if hub not in _newsrooms:
         _newsrooms[hub] = Newsroom(hub)

@@ -11,7 +11,10 @@ from integrations.client_snippets import mcp_address
 from integrations.models import ToolUsage
 from mcp_server.integration import listing
 from mcp_server.integration.server import SWITCHED_OFF, IntegrationServer
+from mcp_server.offers.entries import listed
 from mcp_server.protocol.revisions import LEGACY, MODERN
+
+_UNBUFFERED = [(b"x-accel-buffering", b"no")]  # or nginx would hold events back
 
 
 class MayUseTools(BasePermission):
@@ -40,12 +43,15 @@ class McpView(ServerView):
         server = self.server(code)
         status, body = await server.answer(request.body, request.headers)
         request.summary += server.summary
+        if server.stream:
+            return Answer(200, server.stream, _UNBUFFERED, b"text/event-stream")
         return Answer(status, body)
 
 
 class ApplicationHealthView(ServerView):
     async def get(self, request: ApiRequest, code: str) -> Answer:
-        counts = {"tools_count": len(await self.tools(self.server(code))), "resources_count": 0}
+        server = self.server(code)
+        counts = {"tools_count": len(await self.tools(server)), "resources_count": len(server.shelf.readable)}
         return json_answer({"status": "healthy", "timestamp": timezone.now(), **counts})
 
 
@@ -53,6 +59,14 @@ class ToolsView(ServerView):
     async def get(self, request: ApiRequest, code: str) -> Answer:
         tools = await self.tools(self.server(code))
         return json_answer({"status": "ok", "count": len(tools), "tools": tools})
+
+
+class ResourcesView(ServerView):
+    """Resources, templates and folders. No other system is asked, so a folder's documents are not here."""
+
+    async def get(self, request: ApiRequest, code: str) -> Answer:
+        resources = listed(self.server(code).shelf.readable, self.catalogue.agent_scanner)
+        return json_answer({"status": "ok", "count": len(resources), "resources": resources})
 
 
 class ServerInfoView(ServerView):
@@ -69,17 +83,23 @@ class ServerInfoView(ServerView):
                 "server": server.info(),
                 "capabilities": server.capabilities(),
                 "endpoints": {"mcp": address}
-                | {name: f"{address}/{name}" for name in ("health", "server-info", "test/tools")},
+                | {
+                    name: f"{address}/{name}"
+                    for name in ("health", "server-info", "test/tools", "test/resources")
+                },
                 "statistics": {
                     "tools_count": len(tools),
-                    "resources_count": 0,
+                    "resources_count": len(server.shelf.readable),
+                    "prompts_count": len(server.shelf.prompts),
                     "calls": sum(calls for calls, _ in usage),
                     "failures": sum(failures for _, failures in usage),
                 },
                 "tool_summary": [
                     {"name": each.definition.tool_name, "type": each.definition.type} for each in routes
                 ],
-                "resource_summary": [],
+                "resource_summary": server.clean(
+                    [{"name": each.row.code, "uri": each.row.uri} for each in server.shelf.readable]
+                ),
             }
         )
 

@@ -52,11 +52,11 @@ class ResourceFolder(Offer):
     def uri(self) -> str:
         return f"cms://{self.code}/{{id}}"
 
-    def why_not_listed(self) -> str | None:
-        """Asked again when it is served, since the Connection may have changed since."""
-        if self.connection.kind not in KINDS:
+    def why_unusable(self, connection: Connection) -> str | None:
+        """Asked again when it is served, as the Connection may have changed since."""
+        if connection.kind not in KINDS:
             return _("Documents come from a Connection of one of these kinds: %s.") % ", ".join(KINDS)
-        if not (self.shared_account or self.connection.settings.get("delegated")):
+        if not (self.shared_account or connection.settings.get("delegated")):
             return _(
                 "Without a delegated Connection all callers would get the same view. "
                 'If that is meant, mark the folder "shared account".'
@@ -81,7 +81,7 @@ class ResourceFolder(Offer):
         if self.connection.application_id != self.application_id:
             problems.add("connection", _("Choose a Connection of the same Application."))
         # Switching off is always possible.
-        if (reason := self.why_not_listed()) and not self._is_only_switched_off():
+        if (reason := self.why_unusable(self.connection)) and not self._is_only_switched_off():
             problems.add("shared_account" if kind in KINDS else "connection", reason)
         if kind == "http" and not self.script:
             problems.add("script", _("An HTTP Connection cannot list documents, so give a script."))

@@ -24,7 +24,7 @@ class Prompt(Offer):
         verbose_name = _("Prompt")
         verbose_name_plural = _("Prompts")
 
-    def message_template(self) -> Template:
+    def compiled_template(self) -> Template:
         return Template(self.template, "text/plain", {each["name"] for each in self.arguments})
 
     def find_problems(self, problems: Problems) -> None:
@@ -36,4 +36,4 @@ class Prompt(Offer):
             self.arguments = tidied(self.arguments, Argument)
         if "arguments" not in problems.by_field:
             with problems.of("template"):
-                self.message_template()
+                self.compiled_template()

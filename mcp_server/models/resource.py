@@ -55,7 +55,7 @@ class Resource(Offer):
     def is_template(self) -> bool:
         return "{" in self.uri
 
-    def text_template(self) -> Template:
+    def compiled_template(self) -> Template:
         return Template(self.text, self.mime_type, set(uris.UriTemplate(self.uri).names))
 
     def find_problems(self, problems: Problems) -> None:
@@ -95,4 +95,4 @@ class Resource(Offer):
             problems.add("uri", _("A file is one document, so its URI takes no variable."))
         if template.names and self.text:
             with problems.of("text"):
-                self.text_template()
+                self.compiled_template()

@@ -37,7 +37,9 @@ async def _values(server: "IntegrationServer", request: RpcRequest, name: str) -
             declared = prompts.named(server, prompt).row.arguments
         case {"type": "ref/resource", "uri": str(uri)} if uri in shelf.templates:
             declared = shelf.templates[uri].row.variables
-        case {"type": "ref/resource", "uri": str(uri)} if served := shelf.folders.get(uris.document_of(uri)[0]):
+        case {"type": "ref/resource", "uri": str(uri)} if served := shelf.folders.get(
+            uris.document_of(uri)[0]
+        ):
             async with metered(server, served, listing=True):
                 return list(await Folder(server, served.row).documents())
         case _:

@@ -13,6 +13,7 @@ from integrations.connectors import http_request, remote
 from integrations.connectors.failures import Failure, Permanent
 from integrations.connectors.outbound_http import url_text
 from integrations.connectors.script import compiled
+from integrations.secrecy.scan import Scanner
 from mcp_server import uris
 from mcp_server.models import ResourceFolder
 from mcp_server.offers.contents import contents_of
@@ -92,7 +93,7 @@ class Folder:
         return await contents_of(uri, document.media_type, data, *scanners)
 
     @property
-    def _own_scanner(self) -> Any:
+    def _own_scanner(self) -> Scanner:
         return self.link.scanner(self.catalogue.scanner)
 
     async def _own_listing(self) -> Any:

@@ -56,7 +56,9 @@ def _checked(declared: list[dict[str, Any]], given: dict[str, Any]) -> dict[str,
     if unknown := next((name for name in arguments if name not in names), None):
         known = f"The arguments are: {', '.join(names)}." if names else "It takes none."
         raise RpcError(INVALID_PARAMS, f"The prompt has no argument {unknown[:64]}. {known}")
-    if missing := [each["name"] for each in declared if each.get("required") and each["name"] not in arguments]:
+    if missing := [
+        each["name"] for each in declared if each.get("required") and each["name"] not in arguments
+    ]:
         raise RpcError(INVALID_PARAMS, f"The prompt needs a value for {', '.join(missing)}.")
     return arguments
 

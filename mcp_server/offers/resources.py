@@ -37,7 +37,9 @@ async def list_resources(server: "IntegrationServer", request: RpcRequest) -> Re
             problems[code] = error.message
             return []
         if folder.left_out:
-            problems[code] = f"{folder.left_out:,} documents are past its limit of {served.row.max_entries:,}."
+            problems[code] = (
+                f"{folder.left_out:,} documents are past its limit of {served.row.max_entries:,}."
+            )
         return entries
 
     entries: list[Any] = listed(shelf.resources.values(), server.catalogue.agent_scanner)

@@ -5,8 +5,10 @@ INVALID_REQUEST = -32600
 METHOD_NOT_FOUND = -32601
 INVALID_PARAMS = -32602
 INTERNAL_ERROR = -32603
+RESOURCE_NOT_FOUND = -32002  # in the revisions with `initialize`
 HEADER_MISMATCH = -32020
 UNSUPPORTED_VERSION = -32022
+TOO_MANY = 429  # MCP has no code for a limit, and keeps the negative ones for itself
 
 
 class RpcError(Exception):

@@ -27,7 +27,9 @@ class Subscription:
         return _frame(method="notifications/subscriptions/acknowledged", params=agreed | self._meta)
 
     def changes(self, lists: Iterable[str]) -> bytes:
-        return b"".join(_frame(method=f"notifications/{name}/list_changed", params=self._meta) for name in lists)
+        return b"".join(
+            _frame(method=f"notifications/{name}/list_changed", params=self._meta) for name in lists
+        )
 
     def end(self) -> bytes:
         return _frame(id=self._id, result={"resultType": "complete", **self._meta})

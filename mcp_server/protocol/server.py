@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, ClassVar
 
 from integrations import __version__, exact_json
-from mcp_server.protocol import envelope
+from mcp_server.protocol import envelope, listening
 from mcp_server.protocol.envelope import RpcRequest
 from mcp_server.protocol.errors import INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR, RpcError
 from mcp_server.protocol.revisions import LEGACY, MODERN, SERVER_INFO_KEY, WITH_BATCHES, WITHOUT_HEADER
@@ -97,7 +97,11 @@ class Server:
         return {"protocolVersion": version, "serverInfo": self.info(), **self._introduction()}
 
     async def _discover(self, request: RpcRequest) -> Result:
-        return {"supportedVersions": [*MODERN, *reversed(LEGACY)], **self._introduction()}
+        result = {"supportedVersions": [*MODERN, *reversed(LEGACY)], **self._introduction()}
+        if listening.METHOD in self.methods:  # earlier revisions would need a session to be told
+            offered: Any = result["capabilities"]
+            offered |= {name: {"listChanged": True} for name in listening.LISTS if name in offered}
+        return result
 
     async def _ping(self, request: RpcRequest) -> Result:
         return {}

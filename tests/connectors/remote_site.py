@@ -30,6 +30,7 @@ def running(folder, secret):
 
 def register(tools):
     from django.db import connection
+    from django.http import HttpResponse
     from remote_tools import ToolError
 
     def add_note(caller, text):
@@ -44,6 +45,12 @@ def register(tools):
     async def later(caller):
         return "done"
 
+    def manuals(caller):
+        return [
+            {"id": name, "name": name, "mimeType": "text/plain"} for name in DOCUMENTS.get(caller.name, [])
+        ]
+
+    tools.register_folder("manuals", manuals, lambda caller, name: HttpResponse(f"{name} for {caller.name}"))
     for function in (add_note, locked, later):
         tools.register(function)
     tools.register(lambda caller: DOCUMENTS.get(caller.name, []), "documents")
