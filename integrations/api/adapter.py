@@ -107,7 +107,10 @@ async def _stream(parts: AsyncIterator[bytes], receive: Receive, send: Send) -> 
             await send({"type": "http.response.body", "body": part, "more_body": True})
         await send({"type": "http.response.body", "body": b""})
 
-    tasks = [asyncio.ensure_future(pass_on()), asyncio.ensure_future(receive())]  # until the client leaves
+    async def until_the_client_leaves() -> None:
+        await receive()  # inside a task: the server's own future, once cancelled, would hang `gather`
+
+    tasks = [asyncio.create_task(pass_on()), asyncio.create_task(until_the_client_leaves())]
     try:
         await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     finally:

@@ -63,7 +63,8 @@ async def _frames(server: "IntegrationServer", subscription: Subscription) -> As
             told = lists
             yield subscription.changes(changed) or KEEP_ALIVE
             with suppress(TimeoutError):
-                await asyncio.wait_for(woken.wait(), min(KEEP_ALIVE_SECONDS, caller.expires_at - time.time()))
+                async with asyncio.timeout(min(KEEP_ALIVE_SECONDS, caller.expires_at - time.time())):
+                    await woken.wait()
         yield subscription.end()
     finally:
         own.discard(woken)
