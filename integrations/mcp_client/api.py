@@ -6,15 +6,17 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Container, Itera
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from typing import Any, cast
 
+import jsonschema_rs
 from asgiref.sync import sync_to_async
 
 from integrations import exact_json
 from integrations.catalogue import Link
 from integrations.connectors.failures import Failure, Offline
 from integrations.connectors.mcp_content import Result, error_result
+from integrations.contracts.checking import Checker
 from integrations.contracts.portable import portable
 from integrations.mcp_client.connector import McpConnector
 from integrations.mcp_client.errors import NeedsAuthorization, RemoteFailure, WrongConfiguration
@@ -88,12 +90,11 @@ class RemoteServer:
             result = await connector.call_tool(name, arguments or {})
         return self._scanner.clean(result)
 
-    async def function_tools(self, prefix: str = "", taken: Container[str] = ()) -> list[FunctionTool]:
+    async def function_tools(self, prefix: str = "") -> list[FunctionTool]:
         tools: dict[str, FunctionTool] = {}
         for tool in await self.list_tools():
-            names = _names_like(prefix + tool["name"])
-            name = next(each for each in names if each not in tools and each not in taken)
-            described = (name, tool.get("description") or "", portable(tool["inputSchema"]))
+            name = free_name(prefix + tool["name"], tools)
+            described = (name, tool.get("description") or "", _publishable(tool["inputSchema"]))
             tools[name] = FunctionTool(*described, tool["name"], partial(self.call_tool, tool["name"]))
         return list(tools.values())
 
@@ -153,11 +154,20 @@ def _checked_headers(add_headers: Callable[[], dict[str, str]], connector: McpCo
     return headers
 
 
-def _names_like(wanted: str) -> Iterator[str]:
+def _publishable(schema: dict[str, Any]) -> dict[str, Any]:
+    """One schema that a vendor refuses would take all the other tools with it."""
+    try:
+        Checker(schema)
+        return portable(schema)
+    except (ValueError, jsonschema_rs.ReferencingError):
+        return portable({})
+
+
+def free_name(wanted: str, taken: Container[str]) -> str:
     """MCP allows more in a name than OpenAI does."""
     name = re.sub(r"[^A-Za-z0-9_-]", "_", wanted)[:_MAX_NAME] or "tool"
-    yield name
-    yield from (f"{name[: _MAX_NAME - 6]}_{number}" for number in count(2))
+    numbered = (f"{name[: _MAX_NAME - 6]}_{number}" for number in count(2))
+    return next(each for each in chain([name], numbered) if each not in taken)
 
 
 def read_arguments(text: str) -> dict[str, Any]:
