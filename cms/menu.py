@@ -35,6 +35,7 @@ MENU: list[tuple[Any, list[Entry]]] = [
             rows(_("Collectors"), "download", "collector"),
             rows(_("Triggers"), "schedule", "trigger"),
             Entry(_("MCP Servers"), "dns", "mcp_servers", ("integrations.view_mcp_servers",)),
+            Entry(_("Playground"), "smart_toy", "playground", ("integrations.use_mcp_tools",)),
             Entry(_("Packs"), "package_2", "packs", ("integrations.view_application",)),
             Entry(_("Import OpenAPI"), "api", "import_openapi", ("integrations.add_delivery",)),
         ],

@@ -240,6 +240,7 @@ LOGGING = {
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "cms": {"level": env.str("CMS_LOG_LEVEL", "INFO").upper()},
+        "mcp": {"level": "CRITICAL"},  # it quotes what a server sent; the hub reports each failure itself
         "procrastinate": {"level": "ERROR"},
         "psycopg.pool": {"level": "ERROR"},
     },

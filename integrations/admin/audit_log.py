@@ -50,6 +50,9 @@ ACTIONS: dict[str, tuple[Any, dict[str, tuple[Any, str]]]] = {
         {
             "secret_copied": (_("Secret copied"), "orange"),
             "revoked": (_("Revoked"), "red"),
+            "connection_authorized": (_("Connection authorised"), "blue"),
+            "authorization_forgotten": (_("Authorisation forgotten"), "red"),
+            "authorization_lapsed": (_("Authorisation lapsed"), "orange"),
             "keys_rotated": (_("Keys rotated"), "blue"),
         },
     ),
@@ -58,6 +61,11 @@ ACTIONS: dict[str, tuple[Any, dict[str, tuple[Any, str]]]] = {
         {
             "ai_suggested": (_("AI suggestion"), "violet"),
             "ai_tested": (_("AI tested"), ""),
+            "agent_run_began": (_("Agent run began"), "violet"),
+            "agent_call_allowed": (_("Agent call allowed"), "orange"),
+            "agent_call_declined": (_("Agent call declined"), ""),
+            "agent_called": (_("Agent called a tool"), "violet"),
+            "agent_run_ended": (_("Agent run ended"), ""),
             "ai_failed": (_("AI failed"), "orange"),
             "proposal_made": (_("Proposal made"), "violet"),
             "proposal_applied": (_("Proposal applied"), "green"),

@@ -14,6 +14,7 @@ from integrations.access import scope
 from integrations.admin.base import Section, SectionedAdmin, action, actor_of, user_of
 from integrations.admin.base.parts import ApplicationPartForm
 from integrations.admin.connection_check import check_response, problems_response
+from integrations.admin.mcp_sign_in import McpButtons, sign_in_facts
 from integrations.admin.structure import StructuredField, node_for
 from integrations.connectors import KINDS, connector_class
 from integrations.connectors.base import Options
@@ -40,10 +41,11 @@ class ConnectionForm(ApplicationPartForm):
         self.fields["settings"].widget.node = node_for(connector.Settings)
         self.fields["url"].help_text = connector.example_url and _("Such as %s") % connector.example_url
         self.fields["credential"].help_text = _("Passwords and tokens are kept under Security, never here.")
+        self.mcp_facts = sign_in_facts(self.request, self.instance) if self.picked("kind") == "mcp" else None
 
 
 @admin.register(Connection)
-class ConnectionAdmin(SectionedAdmin):
+class ConnectionAdmin(McpButtons, SectionedAdmin):
     empty_icon = "cable"
     empty_state = _("Add an Application first. Then add a Connection, which says how to reach that system.")
     form = ConnectionForm

@@ -15,7 +15,7 @@ from integrations.templatetags.hub import badge
 
 Kind = OutboundCredential.Kind
 KINDS_WITH: dict[str, list[Any]] = {
-    "username": [Kind.BASIC, Kind.PASSWORD, Kind.OAUTH2],
+    "username": [Kind.BASIC, Kind.PASSWORD, Kind.OAUTH2, Kind.OAUTH2_CODE],
     "header": [Kind.HEADER],
     "token_url": [Kind.OAUTH2],
     "scope": [Kind.OAUTH2],

@@ -39,7 +39,10 @@ class RemoteTools(Page):
         try:
             tools = self._tools()
         except Failure as failure:
-            return context | {"failure": failure, "needs_sign_in": isinstance(failure, api.NeedsAuthorization)}
+            return context | {
+                "failure": failure,
+                "needs_sign_in": isinstance(failure, api.NeedsAuthorization),
+            }
         made: dict[str, list[dict[str, Any]]] = defaultdict(list)
         for definition in self._definitions():
             name = definition.operation["tool"]

@@ -61,6 +61,10 @@ async def connect(hub: HubSettings) -> AsyncIterator["AsyncOpenAI"]:
         raise AiError((text % {"status": error.status_code, "said": said[:300]}).strip()) from None
 
 
+def without_thoughts(text: str) -> str:
+    return _THOUGHTS.sub("", text).strip()
+
+
 def ask(hub: HubSettings, instructions: str, question: str) -> str:
     """For a view: it blocks."""
     return asyncio.run(_ask(hub, instructions, question))
@@ -74,7 +78,7 @@ async def _ask(hub: HubSettings, instructions: str, question: str) -> str:
                 messages=[{"role": "system", "content": instructions}, {"role": "user", "content": question}],
                 max_completion_tokens=MAX_ANSWER_TOKENS,
             )
-            answer = _THOUGHTS.sub("", completion.choices[0].message.content or "").strip()
+            answer = without_thoughts(completion.choices[0].message.content or "")
         except (AttributeError, LookupError, TypeError, ValueError):  # the package does not check a reply
             raise AiError(_("That is not a chat completion. A base URL usually ends in /v1.")) from None
     if not answer:

@@ -31,9 +31,11 @@ class Link:
             connection.credential,
             connection.certificate,
         ]
-        return [
-            getattr(part, field.attname) for part in parts if part for field in part._meta.concrete_fields
+        values = [
+            getattr(part, each.attname) for part in parts if part for each in part._meta.concrete_fields
         ]
+        grant = getattr(connection, "grant", None)  # a new sign-in starts afresh; a refresh does not
+        return [*values, grant and grant.given_at]
 
     @cached_property
     def fingerprint(self) -> list[Any]:

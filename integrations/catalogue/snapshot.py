@@ -18,6 +18,7 @@ from integrations.models import (
     Definition,
     HubSettings,
     Interface,
+    OAuthGrant,
     Outage,
     OutboundCredential,
 )
@@ -93,7 +94,7 @@ class Catalogue:
 
 def _load_links(known: dict[int, Link]) -> dict[int, Link]:
     links = {}
-    for connection in Connection.objects.select_related("application", "credential", "certificate"):
+    for connection in Connection.objects.select_related("application", "credential", "certificate", "grant"):
         link = known.get(connection.pk)
         unchanged = link and link.fingerprint == Link.fingerprint_of(connection)
         links[connection.pk] = link if link and unchanged else Link(connection)
@@ -127,5 +128,6 @@ def _own_secrets(hub_settings: HubSettings) -> set[str]:
             secrets.update(line for line in key.split() if len(line) > 30)
         else:
             secrets.add(secret)
+    secrets.update(*OAuthGrant.objects.values_list("access_token", "refresh_token"))
     # A short one is looked for only in what its own Connection answers: see Link.scanner.
     return {secret for secret in secrets if secret and len(secret) >= scan.Scanner.SHORT}

@@ -16,6 +16,7 @@ KINDS: dict[str, str] = {
     "pi": "integrations.connectors.pi.PiConnector",
     "script": "integrations.connectors.script.ScriptConnector",
     "remote": "integrations.connectors.remote.RemoteConnector",
+    "mcp": "integrations.mcp_client.connector.McpConnector",
     "mqtt": "integrations.connectors.mqtt.MqttConnector",
     "sparkplug": "integrations.connectors.sparkplug.SparkplugConnector",
     "file": "integrations.connectors.file.FileConnector",

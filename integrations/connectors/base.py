@@ -45,6 +45,7 @@ class Endpoint:
     settings: Any  # the connector's own Settings
     login: Login | None = None
     certificate: str = field(default="", repr=False)  # PEM: a client certificate and its private key
+    connection_id: int | None = None  # for a kind that keeps state of its own, such as tokens
 
 
 @dataclass(frozen=True)

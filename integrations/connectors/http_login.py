@@ -21,7 +21,7 @@ def basic(username: str, password: str) -> str:
 
 
 def fixed_header(login: Login | None) -> dict[str, str]:
-    if login is None or login.kind in ("oauth2", "signing"):
+    if login is None or login.kind in ("oauth2", "oauth2_code", "signing"):
         return {}
     if login.kind == "header":
         return {login.header: login.secret}

@@ -66,7 +66,9 @@ def _contract_of(schema: dict[str, Any]) -> dict[str, Any]:
     properties = schema.get("properties") or {}
     if IDEMPOTENCY_KEY not in properties or IDEMPOTENCY_KEY in (schema.get("required") or []):
         return schema
-    return schema | {"properties": {name: each for name, each in properties.items() if name != IDEMPOTENCY_KEY}}
+    return schema | {
+        "properties": {name: each for name, each in properties.items() if name != IDEMPOTENCY_KEY}
+    }
 
 
 def _free_code(connection: Connection, name: str) -> str:

@@ -49,7 +49,6 @@ class Function:
     @property
     def _described(self) -> dict[str, Any]:
 
-
         parameters = json.loads(exact_json.encode(self.parameters))  # openai cannot write a Decimal
         return {"name": self.name, "description": self.description, "parameters": parameters}
 

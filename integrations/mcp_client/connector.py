@@ -75,7 +75,7 @@ class McpConnector(WebConnector):
     async def call_tool(self, name: str, arguments: dict[str, Any]) -> mcp_content.Result:
         """One with `isError` is returned like any other."""
         answer = await self._ask(lambda session, exchange: session.call_tool(exchange, name), arguments)
-        result: mcp_content.Result = {"content": answer["content"]}
+        result: mcp_content.Result = {"content": answer.get("content") or []}
         if isinstance(structured := answer.get("structuredContent"), dict):
             result["structuredContent"] = structured
         elif structured is not None and not result["content"]:  # older clients take only an object there
@@ -160,6 +160,10 @@ class McpConnector(WebConnector):
         if exchange.status in (401, 403):
             wrong = "refused the Outbound Credential" if self.endpoint.login else "asks for a credential"
             return WrongConfiguration(f"the MCP server {wrong} (HTTP {exchange.status}).")
+        if 300 <= exchange.status < 400:
+            return WrongConfiguration(
+                "the address redirects. Give the final one: often a / differs at its end."
+            )
         is_a_page = exchange.status == 200 and "html" in exchange.header(b"content-type")
         if is_a_page or exchange.status in (404, 405):
             return WrongConfiguration(f"no MCP server answers at this address (HTTP {exchange.status}).")

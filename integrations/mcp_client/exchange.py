@@ -48,11 +48,12 @@ class Exchange:
 
 def _cause(error: BaseException) -> str:
     """The client wraps an error several times over."""
-    while not isinstance(error, OSError):
+    from httpx2 import TimeoutException
+
+    while not isinstance(error, OSError | TimeoutException):
         inner = error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__
         if inner is None:
             break
         error = inner
-    if "Timeout" in type(error).__name__ or isinstance(error, BaseException) and not isinstance(error, Exception):
-        return "it timed out"
+    error = TimeoutError() if isinstance(error, TimeoutException) else error
     return outbound.describe(error).partition("\n")[0].rstrip(".")[:300]

@@ -45,7 +45,9 @@ async def find_provider(endpoint: Endpoint, credential: OutboundCredential) -> P
             async with search.http:
                 await search.complete(provider)
         except httpx2.HTTPError as error:
-            raise Offline(f"The OAuth2 addresses could not be discovered: {outbound.describe(error)}") from None
+            raise Offline(
+                f"The OAuth2 addresses could not be discovered: {outbound.describe(error)}"
+            ) from None
     provider.refresh_url = provider.refresh_url or provider.token_url
     for url in (provider.authorization_url, provider.token_url, provider.refresh_url):
         await search.clear(url)
@@ -83,7 +85,9 @@ class _Search:
             provider.resource, issuer = str(server.resource), str(server.authorization_servers[0])
         places = utils.build_oauth_authorization_server_metadata_discovery_urls(issuer, self.url)
         if not (found := await self._first(places, OAuthMetadata)):
-            raise WrongConfiguration("the server publishes no OAuth2 addresses. Enter them in the Connection.")
+            raise WrongConfiguration(
+                "the server publishes no OAuth2 addresses. Enter them in the Connection."
+            )
         if issuer and not utils.issuers_match(str(found.issuer), issuer):
             raise WrongConfiguration(f"the provider at {issuer} calls itself {found.issuer}.")
         if "S256" not in (found.code_challenge_methods_supported or ["S256"]):
@@ -93,7 +97,9 @@ class _Search:
         provider.issuer = str(found.issuer)
         provider.names_itself = bool(found.authorization_response_iss_parameter_supported)
         # Never all the scopes that the provider has, which is the client library's last resort.
-        asked = utils.extract_scope_from_www_auth(challenge) or " ".join((server and server.scopes_supported) or [])
+        asked = utils.extract_scope_from_www_auth(challenge) or " ".join(
+            (server and server.scopes_supported) or []
+        )
         if asked and not provider.scope:
             offline = {"offline_access"} & set(found.scopes_supported or [])
             provider.scope = " ".join(dict.fromkeys([*asked.split(), *offline]))

@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any
 
+import anyio
 import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
@@ -20,6 +22,7 @@ from integrations.mcp_client.exchange import Exchange
 MAX_TOOLS = 5000
 _MAX_PAGES = 500
 _GOODBYE_SECONDS = 2
+_STREAM_END_SECONDS = 0.5
 
 # The client posts from a task of its own, which it starts in the context of whoever asked.
 _exchange: ContextVar[Exchange] = ContextVar("exchange")
@@ -27,15 +30,21 @@ _exchange: ContextVar[Exchange] = ContextVar("exchange")
 
 class _Recorded(httpx2.AsyncByteStream):
     def __init__(self, stream: Any, into: bytearray) -> None:
-        self._stream, self._into = stream, into
+        self._stream, self._chunks, self._into = stream, aiter(stream), into
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        async for chunk in self._stream:
+        async for chunk in self._chunks:
             self._into += chunk
             yield chunk
 
     async def aclose(self) -> None:
-        await self._stream.aclose()
+        """The client stops reading a stream at its answer. Only one read to its end frees the connection."""
+        try:
+            with anyio.move_on_after(_STREAM_END_SECONDS), suppress(httpx2.HTTPError):
+                async for _ in self._chunks:
+                    pass
+        finally:
+            await self._stream.aclose()
 
 
 class _Watch(httpx2.Auth):
@@ -60,9 +69,11 @@ class _Watch(httpx2.Auth):
                 if exchange.abandoned:
                     raise httpx2.ConnectError("Its caller has been told that nothing was sent.")
                 exchange.sent = True
+            elif event.endswith("receive_response_headers.complete"):  # also of a reply that the fence stops
+                exchange.status = details["return_value"][1]
 
         del request.headers["Content-Length"]
-        exchange.status, exchange.body = 0, bytearray()
+        exchange.status, exchange.headers, exchange.body = 0, {}, bytearray()
         response = yield httpx2.Request(
             "POST",
             request.url,
@@ -70,7 +81,7 @@ class _Watch(httpx2.Auth):
             content=exact_json.encode(message),
             extensions={**request.extensions, "trace": trace},
         )
-        exchange.status, exchange.headers = response.status_code, response.headers
+        exchange.headers = response.headers
         response.stream = _Recorded(response.stream, exchange.body)
 
 
@@ -120,7 +131,10 @@ class Session:
                 keep_open_on_network_error=True,
             )
             we_are = Implementation(name="integration-cms", version="1")
-            async with http, Client(transport, client_info=we_are, cache=None, validate_tool_results=False) as client:
+            async with (
+                http,
+                Client(transport, client_info=we_are, cache=None, validate_tool_results=False) as client,
+            ):
                 self._client = client
                 if client.session.discover_result:  # the list says which arguments also travel as headers
                     await self.list_tools(exchange)
@@ -182,6 +196,7 @@ async def answer_of(exchange: Exchange) -> dict[str, Any]:
     texts: list[Any] = [bytes(exchange.body)]
     if exchange.header(b"content-type").lower().startswith("text/event-stream"):
         replay = httpx2.Response(200, headers={"content-type": "text/event-stream"}, content=texts[0])
+        replay.request = httpx2.Request("POST", "/")
         events = httpx2.EventSource(replay, max_event_size=None)
         texts = [event.data async for event in events if event.event == "message"]
     for text in texts:

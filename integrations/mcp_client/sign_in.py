@@ -32,7 +32,11 @@ class SignInFailed(Failure):
 
 
 def signs_in(connection: Connection) -> bool:
-    return connection.kind == "mcp" and connection.credential is not None and connection.credential.kind == SIGN_IN
+    return (
+        connection.kind == "mcp"
+        and connection.credential is not None
+        and connection.credential.kind == SIGN_IN
+    )
 
 
 def grant_of(connection: Connection) -> OAuthGrant | None:
@@ -75,7 +79,9 @@ def begin(user: User, connection: Connection, redirect_uri: str) -> str:
         state=vault.digest(state), user=user, connection=connection, details=exact_json.dumps(details)
     )
     url = provider.authorization_url
-    return url + ("&" if "?" in url else "?") + urlencode({name: text for name, text in query.items() if text})
+    return (
+        url + ("&" if "?" in url else "?") + urlencode({name: text for name, text in query.items() if text})
+    )
 
 
 def take(user: User, state: str) -> OAuthSignIn:
@@ -83,7 +89,9 @@ def take(user: User, state: str) -> OAuthSignIn:
     theirs = OAuthSignIn.objects.filter(state=vault.digest(state), user=user)
     begun = theirs.filter(begun_at__gte=timezone.now() - LIFETIME).first()
     if begun is None or not theirs.delete()[0]:
-        raise SignInFailed(_("This sign-in has expired, was used already, or is someone else's. Begin again."))
+        raise SignInFailed(
+            _("This sign-in has expired, was used already, or is someone else's. Begin again.")
+        )
     return begun
 
 

@@ -39,11 +39,15 @@ async def request_tokens(endpoint: Endpoint, url: str, form: dict[str, str]) -> 
     if login.secret and endpoint.settings.oauth2_secret_in == "header":
         headers["Authorization"] = basic(quote_plus(login.username), quote_plus(login.secret))
     else:
-        form = form | {"client_id": login.username} | ({"client_secret": login.secret} if login.secret else {})
+        form = (
+            form | {"client_id": login.username} | ({"client_secret": login.secret} if login.secret else {})
+        )
     asked_at, client = timezone.now(), HttpClient(url, endpoint.settings.ca_certificate, endpoint.certificate)
     try:
         body = urlencode(form).encode()
-        response = await client.request("POST", absolute(url), headers, body, time.monotonic() + TOKEN_SECONDS)
+        response = await client.request(
+            "POST", absolute(url), headers, body, time.monotonic() + TOKEN_SECONDS
+        )
     except Failure as failure:
         raise Offline(f"The OAuth2 provider failed. {failure.detail}") from None
     finally:
@@ -117,7 +121,9 @@ class GrantTokens:
             await asyncio.wait([self._renewal], timeout=TOKEN_SECONDS + 5)
 
     def _is_good(self, grant: OAuthGrant) -> bool:
-        return grant.access_token != self._refused and not (grant.renew_at and grant.renew_at <= timezone.now())
+        return grant.access_token != self._refused and not (
+            grant.renew_at and grant.renew_at <= timezone.now()
+        )
 
     async def _try_renewal(self) -> str | Failure:
         try:
@@ -151,7 +157,9 @@ class GrantTokens:
     async def _refresh(self, grant: OAuthGrant) -> None:
         form = {"grant_type": "refresh_token", "refresh_token": grant.refresh_token}
         try:
-            fields = await request_tokens(self._endpoint, grant.refresh_url, form | {"resource": grant.resource})
+            fields = await request_tokens(
+                self._endpoint, grant.refresh_url, form | {"resource": grant.resource}
+            )
         except GrantRefused:
             await in_database(grant.lapse)
         except Failure:

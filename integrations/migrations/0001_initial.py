@@ -545,6 +545,7 @@ class Migration(migrations.Migration):
                             ("bearer", "Bearer token"),
                             ("header", "Key in a header"),
                             ("oauth2", "OAuth2 client credentials"),
+                            ("oauth2_code", "OAuth2 sign-in, for an MCP server"),
                             ("password", "User and password"),
                             ("certificate", "Client certificate"),
                             ("signing", "Signing secret"),
@@ -1193,6 +1194,7 @@ class Migration(migrations.Migration):
                             ("bearer", "Bearer token"),
                             ("header", "Key in a header"),
                             ("oauth2", "OAuth2 client credentials"),
+                            ("oauth2_code", "OAuth2 sign-in, for an MCP server"),
                             ("password", "User and password"),
                             ("certificate", "Client certificate"),
                             ("signing", "Signing secret"),
@@ -2029,6 +2031,71 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "Attempt",
                 "verbose_name_plural": "Attempts",
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="OAuthGrant",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("given_for", models.CharField(max_length=64)),
+                ("given_by", models.CharField(max_length=150)),
+                ("given_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("resource", models.TextField()),
+                ("refresh_url", models.TextField()),
+                ("access_token", integrations.models.fields.EncryptedTextField()),
+                ("refresh_token", integrations.models.fields.EncryptedTextField(blank=True)),
+                ("renew_at", models.DateTimeField(null=True)),
+                ("refreshes", models.PositiveIntegerField(default=0)),
+                ("turn_ends_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "connection",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="grant",
+                        to="integrations.connection",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="OAuthSignIn",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("state", models.CharField(max_length=64, unique=True)),
+                ("details", integrations.models.fields.EncryptedTextField()),
+                ("begun_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "connection",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="integrations.connection",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
                 "default_permissions": (),
             },
         ),

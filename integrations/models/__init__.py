@@ -6,6 +6,7 @@ from integrations.models.credential import ApiKey, Credential, InboundCredential
 from integrations.models.definition import Collector, Definition, Delivery
 from integrations.models.hub_settings import HubSettings, Installation
 from integrations.models.message import Attempt, Message, Origin, Status
+from integrations.models.oauth import OAuthGrant, OAuthSignIn
 from integrations.models.outbound_credential import OutboundCredential
 from integrations.models.proposal import Proposal
 from integrations.models.role import Role
@@ -28,6 +29,8 @@ __all__ = [
     "Interface",
     "McpToken",
     "Message",
+    "OAuthGrant",
+    "OAuthSignIn",
     "Origin",
     "Outage",
     "OutboundCredential",

@@ -72,7 +72,7 @@ class Connection(ApplicationPart):
                 certificate = credential.secret
             else:
                 login = credential.as_login()
-        return Endpoint(self.url, self.timeout_seconds, settings, login, certificate)
+        return Endpoint(self.url, self.timeout_seconds, settings, login, certificate, self.pk)
 
     def clean(self) -> None:
         super().clean()

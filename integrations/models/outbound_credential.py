@@ -18,6 +18,7 @@ class OutboundCredential(models.Model):
         BEARER = "bearer", _("Bearer token")
         HEADER = "header", _("Key in a header")
         OAUTH2 = "oauth2", _("OAuth2 client credentials")
+        OAUTH2_CODE = "oauth2_code", _("OAuth2 sign-in, for an MCP server")
         PASSWORD = "password", _("User and password")
         CERTIFICATE = "certificate", _("Client certificate")
         SIGNING = "signing", _("Signing secret")
@@ -47,7 +48,8 @@ class OutboundCredential(models.Model):
 
     def clean(self) -> None:
         problems = Problems()
-        if self.kind in (self.Kind.BASIC, self.Kind.PASSWORD, self.Kind.OAUTH2) and not self.username:
+        named = (self.Kind.BASIC, self.Kind.PASSWORD, self.Kind.OAUTH2, self.Kind.OAUTH2_CODE)
+        if self.kind in named and not self.username:
             problems.add("username", _("This kind of credential needs it."))
         if self.kind == self.Kind.HEADER and not re.fullmatch(r"[A-Za-z0-9_-]+", self.header):
             problems.add("header", _("Give the header's name, such as X-API-Key."))
@@ -68,7 +70,7 @@ class OutboundCredential(models.Model):
         problems.raise_any()
 
     def why_unusable(self, urls: list[str]) -> str | None:
-        if not self.secret:
+        if not self.secret and self.kind != self.Kind.OAUTH2_CODE:  # a public client has none
             return f"The Outbound Credential {self.name} has no secret yet."
         for url in [*urls, self.token_url] if self.kind == self.Kind.OAUTH2 else urls:
             parts = urlsplit(url)

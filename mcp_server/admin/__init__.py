@@ -1,3 +1,3 @@
 """The MCP Servers screen."""
 
-from mcp_server.admin import servers, tool  # noqa: F401 - each registers its pages
+from mcp_server.admin import playground, servers, tool  # noqa: F401 - each registers its pages

@@ -1,28 +1,20 @@
 """Live counters. An open screen reads the stored ones once a second, so a call pays nothing for them."""
 
 import asyncio
-from importlib import import_module
-from types import SimpleNamespace
 from typing import Annotated, Any
-from urllib.parse import urlsplit
 
-from channels.db import database_sync_to_async
-from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django import db
 from django.conf import settings
-from django.contrib.auth import get_user
-from django.http import parse_cookie
 from django.template.loader import render_to_string
 from django.utils import translation
 from pydantic import BaseModel, Field
 
 from mcp_server.admin import counters
 from mcp_server.admin.counters import Usage
+from mcp_server.admin.sockets import NOT_ALLOWED, NOT_UNDERSTOOD, AdminSocket, in_thread
 
 PATH = "admin/mcp-servers/live/"
 INTERVAL_SECONDS = 1.0
-NOT_ALLOWED = 4403
-NOT_UNDERSTOOD = 4400
 
 
 class Watch(BaseModel):
@@ -32,21 +24,14 @@ class Watch(BaseModel):
     language: str = Field("en", max_length=10)
 
 
-class LiveCounters(AsyncJsonWebsocketConsumer):
-    channel_layer_alias = ""  # each socket reads for itself, and works while Redis is away
-    _task: asyncio.Task[None] | None = None
+class LiveCounters(AdminSocket):
+    permission = counters.VIEW
 
-    async def connect(self) -> None:
-        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in self.scope["headers"]}
-        self._session_key = parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME)
+    def opened(self) -> None:
         self._watch = Watch(tools=[])
         self._seen: tuple[Any, ...] = ()
         self._sent: dict[int, Usage] = {}
-        if _is_our_page(headers) and await _in_thread(self._viewer):
-            await self.accept()
-            self._task = asyncio.create_task(self._publish())
-        else:
-            await self.close()
+        self.task = asyncio.create_task(self._publish())
 
     async def receive(self, text_data: Any = None, bytes_data: Any = None, **kwargs: Any) -> None:
         try:
@@ -54,15 +39,11 @@ class LiveCounters(AsyncJsonWebsocketConsumer):
         except ValueError:
             await self.close(NOT_UNDERSTOOD)
 
-    async def disconnect(self, code: int) -> None:
-        if self._task:
-            self._task.cancel()
-
     async def _publish(self) -> None:
         while True:
             await asyncio.sleep(INTERVAL_SECONDS)
             try:
-                news = await _in_thread(self._news)
+                news = await in_thread(self._news)
             except db.Error:
                 continue
             if news is None:
@@ -70,14 +51,8 @@ class LiveCounters(AsyncJsonWebsocketConsumer):
             if news:
                 await self.send_json(news)
 
-    def _viewer(self) -> Any:
-        """Read anew each time: signing out, or a change of Role, holds at once."""
-        session = import_module(settings.SESSION_ENGINE).SessionStore(self._session_key)
-        user = get_user(SimpleNamespace(session=session))  # type: ignore[arg-type]
-        return user if user.is_staff and user.has_perm(counters.VIEW) else None
-
     def _news(self) -> dict[str, Any] | None:
-        if (user := self._viewer()) is None:
+        if (user := self.viewer()) is None:
             return None
         watch, totals = self._watch, counters.totals(user)
         if (watch, totals) == self._seen:
@@ -96,15 +71,3 @@ class LiveCounters(AsyncJsonWebsocketConsumer):
             }
         self._seen, self._sent = (watch, totals), usage
         return {"applications": calls, "tools": cells}
-
-
-def _is_our_page(headers: dict[str, str]) -> bool:
-    """A browser sends the session cookie for any page that opens a socket, even one on another port."""
-    origin = headers.get("origin", "")
-    if not origin:
-        return False
-    return origin == settings.CMS_PUBLIC_URL or urlsplit(origin).netloc == headers.get("host")
-
-
-async def _in_thread(work: Any) -> Any:
-    return await database_sync_to_async(work, thread_sensitive=False)()

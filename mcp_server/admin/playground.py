@@ -48,7 +48,9 @@ class Playground(Page):
 
 class Start(BaseModel):
     application: str = Field(max_length=64)
-    question: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=run.MAX_QUESTION)]
+    question: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=run.MAX_QUESTION)
+    ]
     connections: list[int] = Field([], max_length=1000)
     api: Literal["chat", "responses"] = "chat"
     steps: int = Field(run.DEFAULT_STEPS, ge=1, le=run.MAX_STEPS)
@@ -79,7 +81,9 @@ class RunSocket(AdminSocket):
             self._waiting[1].set_result(click.allow)
 
     async def _run(self, start: Start) -> None:
-        question = run.Question(start.application, start.question, start.connections, start.api, start.steps, start.seconds)
+        question = run.Question(
+            start.application, start.question, start.connections, start.api, start.steps, start.seconds
+        )
         known = start.language in dict(settings.LANGUAGES)
         try:
             with translation.override(start.language if known else settings.LANGUAGE_CODE):

@@ -18,7 +18,9 @@ class Request:
 
 
 class Conversation(ABC):
-    def __init__(self, client: Any, model: str, instructions: str, question: str, tools: list[Function]) -> None:
+    def __init__(
+        self, client: Any, model: str, instructions: str, question: str, tools: list[Function]
+    ) -> None:
         self._client, self._model, self._tools = client, model, tools
         self._items: list[dict[str, Any]] = [
             {"role": "system", "content": instructions},
@@ -45,7 +47,9 @@ class Conversation(ABC):
 class ChatCompletions(Conversation):
     async def _turn(self) -> tuple[str, list[Request]]:
         tools = [tool.for_chat_completions for tool in self._tools]
-        completion = await self._client.chat.completions.create(model=self._model, messages=self._items, tools=tools)
+        completion = await self._client.chat.completions.create(
+            model=self._model, messages=self._items, tools=tools
+        )
         message = completion.choices[0].message
         calls = message.tool_calls or []
         said = {"role": "assistant", "content": message.content}

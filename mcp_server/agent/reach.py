@@ -22,7 +22,9 @@ def usable_connections(user: User | None) -> list[Connection]:
     """Nobody has exposed a Connection's own tools, so they are for those who could change it anyway."""
     connections = list(Connection.objects.filter(kind="mcp").select_related("application"))
     needed = (USE_MCP_TOOLS, "integrations.change_connection")
-    return [each for each in connections if not user or all(scope.controls(user, one, each) for one in needed)]
+    return [
+        each for each in connections if not user or all(scope.controls(user, one, each) for one in needed)
+    ]
 
 
 def reach_of(user: User | None) -> Reach:

@@ -127,7 +127,12 @@ class Run:
             raise Stopped(_("The run was stopped after %d calls, with no answer yet.") % self._steps)
         self._steps += 1
         tool = self._toolbox.tools.get(request.name)
-        shown = {"type": "call", "step": self._steps, "tool": request.name, "source": tool.source if tool else ""}
+        shown = {
+            "type": "call",
+            "step": self._steps,
+            "tool": request.name,
+            "source": tool.source if tool else "",
+        }
         try:
             if tool is None:
                 raise ValueError("Nothing was sent: there is no tool of this name.")
@@ -168,8 +173,12 @@ class Run:
             sent = f"{tool.source} {tool.remote_name} {exact_json.dumps(arguments)}"
             await self._audit(reach, "agent_call_allowed", sent)
         result = await self._toolbox.call(catalogue, reach, tool, arguments)
-        message = f" message={uid}" if tool.route_id and (uid := _hub_fields(result).get("message_id")) else ""
-        await self._audit(reach, "agent_called", f"{tool.name}: {'failed' if result.get('isError') else 'ok'}{message}")
+        message = (
+            f" message={uid}" if tool.route_id and (uid := _hub_fields(result).get("message_id")) else ""
+        )
+        await self._audit(
+            reach, "agent_called", f"{tool.name}: {'failed' if result.get('isError') else 'ok'}{message}"
+        )
         return result
 
     async def _audit(self, reach: Reach, action: str, detail: str) -> None:
@@ -179,4 +188,6 @@ class Run:
 
 def _hub_fields(result: Result) -> dict[str, Any]:
     """The message's id and status, of a call that went through the pipeline."""
-    return exact_json.load_stored(exact_json.encode(result.get("_meta") or result.get("structuredContent") or {}))
+    return exact_json.load_stored(
+        exact_json.encode(result.get("_meta") or result.get("structuredContent") or {})
+    )

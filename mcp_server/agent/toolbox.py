@@ -46,7 +46,9 @@ class Toolbox:
         exposed = listing.usable_tools(catalogue, self._application.pk, reach.caller)
         for route in exposed:
             self._add_definition(catalogue, route, route.definition.tool_name)
-        links = [link for pk, link in catalogue.links.items() if pk in connections and pk in reach.connections]
+        links = [
+            link for pk, link in catalogue.links.items() if pk in connections and pk in reach.connections
+        ]
         listed = await asyncio.gather(*(self._listed(catalogue, link) for link in links))
         for link, tools in zip(links, listed, strict=True):
             prefix, made = f"{link.connection.code}_", _definitions_on(catalogue, link.id)
@@ -106,7 +108,9 @@ def _is_offered(route: Route, reach: Reach) -> bool:
 async def _call_directly(catalogue: Catalogue, tool: Tool, arguments: dict[str, Any]) -> Result:
     """Never a way around a Definition's approval, limit or switch."""
     link = catalogue.links.get(tool.link_id)
-    if not link or any(each.operation.tool == tool.remote_name for each in _definitions_on(catalogue, link.id)):
+    if not link or any(
+        each.operation.tool == tool.remote_name for each in _definitions_on(catalogue, link.id)
+    ):
         return error_result(_GONE)
     try:
         result = await RemoteServer(link, catalogue.scanner).call_tool(tool.remote_name, arguments)

@@ -73,35 +73,41 @@ class IntegrationServer(Server):
 
     async def call_tool(self, request: RpcRequest) -> Result:
         name, arguments = request.text("name"), request.object("arguments")
-        catalogue, scanner = self.catalogue, self.catalogue.agent_scanner
-        route = None
+        if name == STATUS_TOOL:
+            return await self.call_status(arguments)
+        route = self.catalogue.tools[self.application.pk].get(name)
+        if not (route and route.is_listed and self.caller.may_use(route)):
+            raise RpcError(INVALID_PARAMS, f"Unknown tool: {name if len(name) <= 64 else 'too long a name'}.")
+        return await self.call_route(route, name, arguments, request.version)
+
+    async def call_status(self, arguments: dict[str, Any]) -> Result:
+        self.summary += f" tool={STATUS_TOOL}"
+        asked = (self.application.pk, self.caller, self.origin, arguments)
         try:
-            if name == STATUS_TOOL:
-                self.summary += f" tool={name}"
-                asked = (self.application.pk, self.caller, self.origin, arguments)
-                return tool_result(await status_tool.call(self.hub, catalogue, *asked), scanner)
-            route = catalogue.tools[self.application.pk].get(name)
-            if not (route and route.is_listed and self.caller.may_use(route)):
-                raise RpcError(
-                    INVALID_PARAMS, f"Unknown tool: {name if len(name) <= 64 else 'too long a name'}."
-                )
-            self.summary += f" tool={name}"
+            fields = await status_tool.call(self.hub, self.catalogue, *asked)
+        except (Refused, Unavailable) as refusal:
+            return self._refusal(refusal, None)
+        return tool_result(fields, self.catalogue.agent_scanner)
+
+    async def call_route(self, route: Route, name: str, arguments: dict[str, Any], version: str) -> Result:
+        catalogue, scanner = self.catalogue, self.catalogue.agent_scanner
+        self.summary += f" tool={name}"
+        try:
             key = arguments.pop(IDEMPOTENCY_KEY, None)
             key = str(key) if type(key) is int else (None if key == "" else key)
             receipt = await submit(
                 self.hub, Call(catalogue, route, self.caller, self.origin, arguments, name, key)
             )
-        except Refused as refusal:
+        except (Refused, Unavailable) as refusal:
             return self._refusal(refusal, route)
-        except Unavailable as error:
-            return self._refusal(Refused("unavailable", str(error)), route)
         self.summary += f" message={receipt.row.uid} status={receipt.row.status}"
         is_error = receipt.row.status in _ERRORS
         if route.traits.mcp_content:
-            return own_content.result(receipt, scanner, request.version, is_error)
+            return own_content.result(receipt, scanner, version, is_error)
         return tool_result(receipt.fields(), scanner, is_error)
 
-    def _refusal(self, refusal: Refused, route: Route | None) -> Result:
+    def _refusal(self, error: Refused | Unavailable, route: Route | None) -> Result:
+        refusal = error if isinstance(error, Refused) else Refused("unavailable", str(error))
         self.summary += f" refused={refusal.code}"
         fields: dict[str, Any] = {"error": refusal.code, "message": refusal.message}
         if refusal.retry_after:

@@ -19,9 +19,15 @@ class Command(HubCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("application", metavar="APP")
         parser.add_argument("question", metavar="QUESTION")
-        parser.add_argument("--api", choices=list(APIS), default="chat", help="which OpenAI API (default: chat)")
-        parser.add_argument("--steps", type=int, default=run.DEFAULT_STEPS, help="most tool calls (%(default)s)")
-        parser.add_argument("--seconds", type=int, default=run.DEFAULT_SECONDS, help="longest run (%(default)s)")
+        parser.add_argument(
+            "--api", choices=list(APIS), default="chat", help="which OpenAI API (default: chat)"
+        )
+        parser.add_argument(
+            "--steps", type=int, default=run.DEFAULT_STEPS, help="most tool calls (%(default)s)"
+        )
+        parser.add_argument(
+            "--seconds", type=int, default=run.DEFAULT_SECONDS, help="longest run (%(default)s)"
+        )
         parser.add_argument(
             "--connections",
             nargs="*",
@@ -38,7 +44,9 @@ class Command(HubCommand):
         known = {str(each): each.pk for each in usable_connections(None)}
         chosen = known if options["connections"] is None else options["connections"]
         if unknown := [name for name in chosen if name not in known]:
-            raise CommandError(f"There is no MCP Connection {unknown[0]}. There are: {', '.join(known) or 'none'}.")
+            raise CommandError(
+                f"There is no MCP Connection {unknown[0]}. There are: {', '.join(known) or 'none'}."
+            )
         code = find_application(options["application"]).code
         limits = (options["api"], options["steps"], options["seconds"])
         question = run.Question(code, text, [known[name] for name in chosen], *limits)
@@ -73,7 +81,9 @@ class Terminal:
                 left_out = (f"Left out {each}" for each in event["left_out"])
                 text = "\n".join([f"Tools: {', '.join(event['names'])}", *left_out])
             case "call":
-                text = f"[{event['step']}] {event['tool']} ({event['source'] or 'unknown'}) {event['arguments']}"
+                text = (
+                    f"[{event['step']}] {event['tool']} ({event['source'] or 'unknown'}) {event['arguments']}"
+                )
             case "answer":
                 return self._answer.write(_printable(event["text"]))
             case "stopped":
@@ -89,7 +99,9 @@ class Terminal:
         line: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         loop = line.get_loop()
         # A daemon, or the exit after Ctrl+C would wait for a line.
-        Thread(target=lambda: loop.call_soon_threadsafe(line.set_result, sys.stdin.readline()), daemon=True).start()
+        Thread(
+            target=lambda: loop.call_soon_threadsafe(line.set_result, sys.stdin.readline()), daemon=True
+        ).start()
         if not (typed := await line).endswith("\n") or not sys.stdin.isatty():
             self._progress.write(typed.strip())
         return typed.strip().lower() in ("y", "yes")
