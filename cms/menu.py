@@ -34,6 +34,7 @@ MENU: list[tuple[Any, list[Entry]]] = [
             rows(_("Deliveries"), "upload", "delivery"),
             rows(_("Collectors"), "download", "collector"),
             rows(_("Triggers"), "schedule", "trigger"),
+            rows(_("Workflows"), "schema", "workflow"),
             Entry(_("MCP Servers"), "dns", "mcp_servers", ("integrations.view_mcp_servers",)),
             Entry(_("Playground"), "smart_toy", "playground", ("integrations.use_mcp_tools",)),
             Entry(_("Packs"), "package_2", "packs", ("integrations.view_application",)),
@@ -44,6 +45,7 @@ MENU: list[tuple[Any, list[Entry]]] = [
         None,
         [
             rows(_("Messages"), "mail", "message"),
+            rows(_("Workflow instances"), "pending_actions", "workflowinstance"),
             Entry(_("Approvals"), "approval", "approvals", ("integrations.approve_message",)),
             rows(_("Proposals"), "rate_review", "proposal"),
         ],

@@ -19,9 +19,12 @@ from integrations.client_snippets import client_setup
 from integrations.models import ApiKey, Application, Connection, Definition, Interface
 from integrations.packs import import_pack
 from integrations.secrecy.key_files import write_private
+from integrations.workflows.drafting import draft_model
+from mcp_server.models import Resource
 
 KEY_NAME = "demo-agent"
 PACK = Path(__file__).with_name("plant.pack.yaml")
+INVOICE_MODEL = Path(__file__).with_name("invoice.bpmn")
 
 # Each takes a port, or 0 for any, and yields the one it listens on. The Pack knows it by this name.
 SIMULATORS: dict[str, Callable[[int], AbstractContextManager[int]]] = {
@@ -68,8 +71,9 @@ def _follow_ports(before: dict[str, int], now: dict[str, int]) -> None:
 
 def _configure(ports: dict[str, int]) -> None:
     import_pack(TERMINAL, Template(PACK.read_text()).substitute(ports))
-    for definition in Definition.objects.exclude(tool_name=""):
-        editing.switch_tool(TERMINAL, definition, True, confirmed=True)
+    import_pack(TERMINAL, draft_model(INVOICE_MODEL.read_bytes(), "ERP", "INVOICES").pack, partial=True)
+    for offered in (*Definition.objects.exclude(tool_name=""), *Resource.objects.all()):
+        editing.switch_tool(TERMINAL, offered, True, confirmed=True)
     editing.save(
         TERMINAL, ApiKey(name=KEY_NAME, access="both"), related={"interfaces": Interface.objects.all()}
     )

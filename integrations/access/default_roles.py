@@ -12,9 +12,15 @@ from integrations.models import Installation, Role
 
 _CONFIGURATION = (
     *("application", "interface", "connection", "delivery", "collector", "trigger"),
-    *("resource", "resourcefolder", "prompt"),
+    *("resource", "resourcefolder", "prompt", "workflow"),
 )
-VIEWER = {*(f"view_{noun}" for noun in _CONFIGURATION), "view_message", "view_mcp_servers", "view_proposal"}
+VIEWER = {
+    *(f"view_{noun}" for noun in _CONFIGURATION),
+    "view_message",
+    "view_workflowinstance",
+    "view_mcp_servers",
+    "view_proposal",
+}
 OPERATOR = VIEWER | {"operate_message", "approve_message"}
 DEVELOPER = VIEWER | {
     *(f"{verb}_{noun}" for noun in _CONFIGURATION for verb in ("add", "change", "delete")),

@@ -18,6 +18,8 @@ _INTERFACE_PATHS = {
     "definition": "interface",
     "message": "definition__interface",
     "trigger": "definition__interface",
+    "workflow": "interface",
+    "workflowinstance": "workflow__interface",
     "toolusage": "definition__interface",
     "traffic": "definition__interface",
     "outage": "connection__application__interface",

@@ -20,6 +20,7 @@ KINDS: dict[str, str] = {
     "mqtt": "integrations.connectors.mqtt.MqttConnector",
     "sparkplug": "integrations.connectors.sparkplug.SparkplugConnector",
     "file": "integrations.connectors.file.FileConnector",
+    "workflow": "integrations.workflows.connector.WorkflowConnector",
 }
 
 

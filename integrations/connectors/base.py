@@ -123,6 +123,10 @@ class Connector(ABC):
         """
 
     @classmethod
+    def check_definition(cls, definition: Any, operation: Any) -> None:
+        """For a kind that lives above the models. Raises ValueError if it names something not stored."""
+
+    @classmethod
     def hears(cls, url: str, operation: Any, written_url: str, written: Any) -> bool:
         """Whether a listener's `operation` could be fired by `written`, a Delivery's of this kind."""
         return False

@@ -1518,6 +1518,82 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="HistoricalWorkflow",
+            fields=[
+                (
+                    "id",
+                    models.BigIntegerField(auto_created=True, blank=True, db_index=True, verbose_name="ID"),
+                ),
+                (
+                    "code",
+                    models.CharField(
+                        max_length=64,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[A-Za-z0-9_-]{1,64}\\Z", "Use 1 to 64 letters, digits, _ or -."
+                            )
+                        ],
+                        verbose_name="code",
+                    ),
+                ),
+                ("description", models.TextField(blank=True, verbose_name="description")),
+                ("bpmn", models.TextField(verbose_name="BPMN")),
+                (
+                    "version",
+                    models.CharField(blank=True, editable=False, max_length=100, verbose_name="version"),
+                ),
+                ("history_id", models.AutoField(primary_key=True, serialize=False)),
+                ("history_date", models.DateTimeField(db_index=True)),
+                ("history_change_reason", models.TextField(null=True)),
+                (
+                    "history_type",
+                    models.CharField(
+                        choices=[("+", "Created"), ("~", "Changed"), ("-", "Deleted")], max_length=1
+                    ),
+                ),
+                (
+                    "application",
+                    models.ForeignKey(
+                        blank=True,
+                        db_constraint=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="integrations.application",
+                        verbose_name="Application",
+                    ),
+                ),
+                (
+                    "history_user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "interface",
+                    models.ForeignKey(
+                        blank=True,
+                        db_constraint=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="integrations.interface",
+                        verbose_name="Interface",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "historical Workflow",
+                "verbose_name_plural": "historical Workflows",
+                "ordering": ("-history_date", "-history_id"),
+                "get_latest_by": ("history_date", "history_id"),
+            },
+            bases=(simple_history.models.HistoricalChanges, models.Model),
+        ),
+        migrations.CreateModel(
             name="HistoricalDefinition",
             fields=[
                 (
@@ -2511,6 +2587,128 @@ class Migration(migrations.Migration):
                 verbose_name="fires",
             ),
         ),
+        migrations.CreateModel(
+            name="Workflow",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "code",
+                    models.CharField(
+                        max_length=64,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A[A-Za-z0-9_-]{1,64}\\Z", "Use 1 to 64 letters, digits, _ or -."
+                            )
+                        ],
+                        verbose_name="code",
+                    ),
+                ),
+                ("description", models.TextField(blank=True, verbose_name="description")),
+                ("bpmn", models.TextField(verbose_name="BPMN")),
+                (
+                    "version",
+                    models.CharField(blank=True, editable=False, max_length=100, verbose_name="version"),
+                ),
+                ("changed_at", models.DateTimeField(auto_now=True, verbose_name="changed")),
+                (
+                    "application",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="integrations.application",
+                        verbose_name="Application",
+                    ),
+                ),
+                (
+                    "interface",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="integrations.interface",
+                        verbose_name="Interface",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "Workflow",
+                "verbose_name_plural": "Workflows",
+                "ordering": ["application__code", "code"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="WorkflowInstance",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("uid", models.CharField(max_length=36, unique=True, verbose_name="id")),
+                ("task", models.PositiveIntegerField(verbose_name="task")),
+                ("state", models.TextField(verbose_name="state")),
+                ("items", integrations.models.fields.ExactJSONField(default=dict, verbose_name="workitem")),
+                ("moves", models.PositiveIntegerField(default=1)),
+                (
+                    "created_at",
+                    models.DateTimeField(default=django.utils.timezone.now, verbose_name="created"),
+                ),
+                (
+                    "moved_at",
+                    models.DateTimeField(
+                        db_index=True, default=django.utils.timezone.now, verbose_name="last moved"
+                    ),
+                ),
+                (
+                    "workflow",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="instances",
+                        to="integrations.workflow",
+                        verbose_name="Workflow",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "Workflow instance",
+                "verbose_name_plural": "Workflow instances",
+                "default_permissions": ("view", "delete"),
+            },
+        ),
+        migrations.CreateModel(
+            name="WorkflowStep",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("message_uid", models.CharField(max_length=64, unique=True)),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("caller", models.TextField()),
+                ("source", models.TextField()),
+                ("events", integrations.models.fields.ExactJSONField()),
+                ("target", models.TextField()),
+                ("changed_items", integrations.models.fields.ExactJSONField()),
+                ("reply", integrations.models.fields.ExactJSONField()),
+                (
+                    "instance",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="steps",
+                        to="integrations.workflowinstance",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
         migrations.AddConstraint(
             model_name="interface",
             constraint=models.UniqueConstraint(
@@ -2644,5 +2842,23 @@ class Migration(migrations.Migration):
                 name="trigger_code_unique",
                 violation_error_message="This code is already used in this Application.",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="workflow",
+            constraint=models.UniqueConstraint(
+                fields=("application", "code"),
+                name="workflow_code_unique",
+                violation_error_message="This code is already used in this Application.",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="workflow",
+            constraint=models.UniqueConstraint(
+                fields=("application", "version"), name="workflow_version_unique"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="workflowinstance",
+            index=models.Index(fields=["workflow", "task"], name="integration_workflo_266941_idx"),
         ),
     ]

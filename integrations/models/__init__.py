@@ -12,6 +12,7 @@ from integrations.models.proposal import Proposal
 from integrations.models.role import Role
 from integrations.models.trigger import Trigger, TriggerClock
 from integrations.models.usage import ToolUsage, Traffic
+from integrations.models.workflow import Workflow, WorkflowInstance, WorkflowStep
 
 __all__ = [
     "ApiKey",
@@ -42,4 +43,7 @@ __all__ = [
     "Traffic",
     "Trigger",
     "TriggerClock",
+    "Workflow",
+    "WorkflowInstance",
+    "WorkflowStep",
 ]

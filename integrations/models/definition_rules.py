@@ -96,6 +96,7 @@ def _clean_operation(definition: "Definition", problems: Problems) -> None:
             if not definition.is_delivery and not problems.by_field and not definition.contract.properties:
                 always_given = None
             connection.connector.check_operation(operation, always_given, definition.content_type)
+            connection.connector.check_definition(definition, operation)
 
 
 def _clean_destinations(definition: "Definition", problems: Problems) -> None:

@@ -16,6 +16,7 @@ SECTIONS = [
     "integrations.packs.sections.Applications",
     "integrations.packs.sections.Connections",
     "integrations.packs.sections.Interfaces",
+    "integrations.workflows.pack_section.Workflows",
     "integrations.packs.sections.Deliveries",
     "integrations.packs.sections.Collectors",
     "integrations.packs.triggers.Triggers",

@@ -1,0 +1,1 @@
+"""Imixs BPMN models, read, drawn and run. See docs/workflows.md."""
