@@ -14,6 +14,8 @@ from django.utils.module_loading import import_string
 from procrastinate import App, JobContext, PsycopgConnector
 from procrastinate.exceptions import ProcrastinateException
 from procrastinate.jobs import Job, Status
+from procrastinate.manager import JobManager
+from psycopg import AsyncConnection
 
 from integrations.pipeline.engine import Engine
 
@@ -22,10 +24,22 @@ if TYPE_CHECKING:
 
 HEARTBEAT_SECONDS = 2
 DEAD_AFTER_SECONDS = 10
+HAND_OVER_SECONDS = 5  # a process that takes longer to stop leaves its jobs to the others
 MAX_JOBS = 10_000  # lanes and listeners in one process; each is a mostly idle task
 
 log = logging.getLogger("cms.cluster")
 _DJANGO_ONLY = ("cursor_factory", "context", "prepare_threshold")
+
+
+async def _commit_at_once(session: AsyncConnection) -> None:
+    """So that a process which freezes holds no job's row."""
+    await session.set_autocommit(True)
+
+
+class _Manager(JobManager):
+    async def finish_job(self, job: Job, status: Status, delete_job: bool) -> None:
+        with suppress(ProcrastinateException):  # another process was first, or `_tidy` tries again
+            await super().finish_job(job, status, delete_job)
 
 
 class ClusterEngine(Engine):
@@ -33,14 +47,22 @@ class ClusterEngine(Engine):
         super().__init__(hub)
         self._app: App | None = None
         self._asked: set[str] = set()  # locks known to have a job, waiting or running
-        self._running: dict[int, asyncio.Task[None]] = {}  # both by job id
-        self._ended: set[int] = set()
+        self._running: dict[str, tuple[int, asyncio.Task[None]]] = {}  # job id and task, by lock
+        self._ended: set[int] = set()  # jobs whose end the database may not have heard of
 
     async def start(self) -> None:
         self._membership = self.hub.background(self.hub.repeat(self._take_part, 1))
+        self.hub.background(self._leave_when_stopping())
+
+    async def _leave_when_stopping(self) -> None:
+        while not self.hub.stopping:  # noqa: ASYNC110
+            await asyncio.sleep(1)
+        await asyncio.sleep(HAND_OVER_SECONDS)
+        await self.stop()
 
     async def stop(self) -> None:
-        self._membership.cancel()
+        if not self._membership.cancelling():
+            self._membership.cancel()
         await asyncio.wait([self._membership], timeout=10)
 
     def ensure(self, job: str, key: int = 0) -> None:
@@ -55,9 +77,14 @@ class ClusterEngine(Engine):
 
     async def _take_part(self) -> None:
         """Until the database goes away. A new pool each time, since an old one backs off for minutes."""
+        await self.hub.catalogue.fresh()  # raises for as long as it is away
         given = connection.get_connection_params()
         parameters = {name: value for name, value in given.items() if name not in _DJANGO_ONLY}
-        app = App(connector=PsycopgConnector(kwargs=parameters, min_size=1, max_size=3, timeout=5))
+        pool = PsycopgConnector(
+            kwargs=parameters, configure=_commit_at_once, min_size=1, max_size=3, timeout=5
+        )
+        app = App(connector=pool)
+        app.job_manager = _Manager(pool)
 
         @app.task(name="run", pass_context=True)
         async def run(context: JobContext, job: str, key: int) -> None:
@@ -80,23 +107,34 @@ class ClusterEngine(Engine):
                     self._app = None
                     tidying.cancel()
         except ProcrastinateException as error:
+            if self._membership.cancelling():  # the error took the place of the cancellation
+                raise asyncio.CancelledError from None
             log.error("This worker lost the database, and will join again: %s", error.__cause__ or error)
 
     async def _run(self, stored: Job, job: str, key: int) -> None:
-        assert stored.id
-        self._running[stored.id] = task = self.hub.background(import_string(job)(self.hub, key))
+        assert stored.id and stored.lock
         try:
-            await asyncio.wait([task])
+            await self._let_go(stored.lock)  # after a stall, a process can be given a job it still runs
+            task = self.hub.background(import_string(job)(self.hub, key))
+            self._running[stored.lock] = stored.id, task
+            try:
+                await asyncio.wait([task])
+            finally:
+                await self._let_go(stored.lock, stored.id)  # the lock is kept until then
         finally:
-            task.cancel()
-            await asyncio.wait([task])  # the lock is kept until it has let go
-            del self._running[stored.id]
             self._ended.add(stored.id)
-            self._asked.discard(str(stored.lock))
+            self._asked.discard(stored.lock)
+
+    async def _let_go(self, lock: str, only: int | None = None) -> None:
+        if (running := self._running.get(lock)) and only in (None, running[0]):
+            running[1].cancel()
+            await asyncio.wait([running[1]])
+            if self._running.get(lock) is running:
+                del self._running[lock]
 
     async def _tidy(self, app: App) -> None:
         """Frees the locks of dead workers, and gives up any job that was taken from this one."""
-        manager, running, ended = app.job_manager, dict(self._running), set(self._ended)
+        manager, running, ended = app.job_manager, dict(self._running.values()), set(self._ended)
         with suppress(ProcrastinateException):
             jobs = list(await manager.list_jobs_async())
             stalled = list(await manager.get_stalled_jobs(seconds_since_heartbeat=DEAD_AFTER_SECONDS))
@@ -106,4 +144,4 @@ class ClusterEngine(Engine):
             for job in [*stalled, *(job for job in jobs if job.id in ended)]:
                 await manager.finish_job(job, Status.ABORTED, delete_job=True)
                 self._asked.discard(str(job.lock))
-            self._ended -= ended
+            self._ended -= ended - {job.id for job in jobs}
