@@ -16,7 +16,8 @@ TRANSFORMERS = {
     "script": {"script": 'return {"number": input["order"], "units": input["quantity"] * 2}'},
 }
 ENVELOPE = """<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/"><s:Body>
-<TOOL_0 xmlns="urn:integration-cms:MES"><order>WO-1001</order><quantity>25</quantity></TOOL_0></s:Body></s:Envelope>"""
+<TOOL_0 xmlns="urn:integration-cms:MES"><order>WO-1001</order><quantity>25</quantity></TOOL_0>
+</s:Body></s:Envelope>"""
 
 
 def requests(site: Installation) -> dict[str, tuple[load.Request, int]]:
