@@ -7,7 +7,7 @@ from django.db.models import Model, Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from audit.log import Actor
+from audit.log import Actor, door_name
 from integrations.exposable import exposable_models
 from integrations.models import Application, Connection, Definition, Interface, Message, Trigger
 from integrations.models.application import ApplicationPart
@@ -70,6 +70,12 @@ def why_review(stored: Any, row: Any) -> str | None:
         if _why_any_in_use(group):
             return gettext_noop("It shares its ordering group with a Delivery that is in use.")
     return None
+
+
+def is_own_draft(connection: Connection) -> bool:
+    """An agent wrote it last, and no person has put it to use."""
+    last_reason = connection.history.values_list("history_change_reason", flat=True).first()
+    return last_reason == f"via {door_name(AGENT)}" and not why_in_use(connection)
 
 
 def why_in_use(stored: Any) -> str | None:
