@@ -27,7 +27,8 @@ class ClientSetup:
 
 
 def mcp_address(base_url: str, application_code: str) -> str:
-    return f"{base_url.rstrip('/')}/api/mcp/applications/{application_code}"
+    """With no code, the configuration server's."""
+    return f"{base_url.rstrip('/')}/api/mcp" + (application_code and f"/applications/{application_code}")
 
 
 def basic_token(name: str, password: str) -> str:
@@ -38,7 +39,7 @@ def client_setup(
     application_code: str, base_url: str, kind: str = "api_key", token: str | None = None
 ) -> ClientSetup:
     """`kind` is a Credential's. `token` follows Bearer or Basic in the header; without it, a placeholder."""
-    address, server = mcp_address(base_url, application_code), f"cms-{application_code}"
+    address, server = mcp_address(base_url, application_code), f"cms-{application_code or 'configuration'}"
     authorization = f"{'Basic' if kind == 'inbound' else 'Bearer'} {token or PLACEHOLDERS[kind]}"
     header = f"Authorization: {authorization}"
     remote = {"url": address, "headers": {"Authorization": authorization}}

@@ -65,6 +65,8 @@ def why_review(stored: Any, row: Any) -> str | None:
         each.credential_id or each.certificate_id for each in filter(None, (stored, row))
     ):  # even at an allowed host, the address decides who gets the secret, and whether over TLS
         return gettext_noop("It signs in with a stored Outbound Credential.")
+    if isinstance(row, Connection) and "mcp" in (row.kind, stored and stored.kind):
+        return gettext_noop("An MCP Connection is used without any Definition, and can hold a sign-in.")
     if isinstance(row, Definition) and row.ordering_group:
         group = Definition.objects.filter(application=row.application_id, ordering_group=row.ordering_group)
         if _why_any_in_use(group):

@@ -25,6 +25,7 @@ def connect_context(
     return {"ways": ways}
 
 
+@page("connect/", "mcp_connect_configuration")
 @page("connect/<slug:code>/", "mcp_connect")
 class Connect(Page):
     permission = None
@@ -32,4 +33,4 @@ class Connect(Page):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         asked = [kind for kind in Credential.Kind if kind == self.request.GET.get("kind")]
-        return connect_context(self.request, kwargs["code"], asked or Credential.Kind)
+        return connect_context(self.request, kwargs.get("code", ""), asked or Credential.Kind)

@@ -8,7 +8,7 @@ from django.template.response import TemplateResponse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from integrations.access import scope
+from integrations.access import agents, scope
 from integrations.admin.base import user_of
 from integrations.admin.credentials import CredentialAdmin, CredentialForm, revocation
 from integrations.models import Application, McpToken
@@ -23,7 +23,9 @@ class McpTokenForm(CredentialForm):
             expiry.required = True
         if owner := self.fields.get("user"):
             owner.required = True
-            owner.help_text = _("The token acts as this user, whose Role needs “MCP Integration Tools”.")
+            owner.help_text = _(
+                "The token acts as this user, whose Role needs “MCP Integration Tools” or “MCP Configuration”."
+            )
 
     def choices(self, name: str, rows: QuerySet[Any]) -> QuerySet[Any]:
         user = user_of(self.request)
@@ -58,6 +60,7 @@ class McpTokenAdmin(CredentialAdmin):
             "opts": self.opts,
             "token": obj,
             "applications": scope.visible(Application.objects.all(), obj.user, "integrations.use_mcp_tools"),
+            "may_configure": obj.user.has_perm(agents.CONFIGURE),
             "may_use_tools": obj.user.has_perm("integrations.use_mcp_tools"),
         }
         return TemplateResponse(

@@ -63,7 +63,7 @@ def _summary(message: Message) -> Fields:
 
 
 @tool(
-    f"Finds the messages that went through the hub, newest first, {PAGE} at a time and without their content.",
+    f"Finds the hub's messages, newest first, {PAGE} at a time and without their content.",
     optional={
         "application": APPLICATION,
         "definition": text("A Delivery's or Collector's code.", 64),

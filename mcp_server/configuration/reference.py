@@ -85,7 +85,7 @@ def _table(section: Section) -> Iterator[str]:
     yield f"## `{section.name}`{place}\n\n| Key | Default | Meaning |\n|---|---|---|"
     for key in section.keys:
         field, default = section.model._meta.get_field(key.field), section.defaults[key.name]
-        meaning = [f"{field.verbose_name}.", str(field.help_text)]
+        meaning = [f"{field.verbose_name}." if field.verbose_name != key.name else "", str(field.help_text)]
         if field.choices:
             meaning.append(f"One of: {', '.join(value for value, _label in field.choices)}.")
         if isinstance(key, Reference):

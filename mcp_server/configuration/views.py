@@ -38,7 +38,7 @@ class ConfigurationView(HubView):
         return Answer(status, body)
 
     def _server(self, base_url: str) -> ConfigurationServer:
-        user = User.objects.filter(pk=self.caller.user_id).first()
+        user = User.objects.filter(pk=self.caller.user_id or 0).first()
         if not (user and scope.interfaces_for(user, agents.CONFIGURE)):
             raise ApiError(403, "permission_denied", NOT_PERMITTED)
         scope.confine(user, agents.CONFIGURE)

@@ -1,6 +1,7 @@
 """The whole way: the official client, a person in Chromium, and a real destination."""
 
 import asyncio
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 from django.contrib.auth.models import User
@@ -38,9 +39,7 @@ def test_an_ai_builds_a_tool_that_only_a_person_can_put_to_use(page, hub, destin
     def build(collector, **options):
         connections = [{"code": "api", "kind": "http", "url": destination.url}]
         arguments = {"pack": pack(connections=connections, collectors=[collector]), **options}
-        answer = as_client(
-            f"{hub.url}/api/mcp", token, lambda client: client.call_tool("apply_pack", arguments)
-        )
+        answer = as_client(address, token, lambda client: client.call_tool("apply_pack", arguments))
         return answer.structured_content
 
     def tools():
@@ -52,7 +51,16 @@ def test_an_ai_builds_a_tool_that_only_a_person_can_put_to_use(page, hub, destin
     page.get_by_label("MCP configuration server").check()
     press("Save")
     expect(page.get_by_text("The settings are saved.")).to_be_visible()
-    token = factories.mcp_token(engineer()).issued_secret
+    engineer()
+    visit("/admin/integrations/mcptoken/add/")
+    page.fill("[name=name]", "laptop")
+    page.select_option("[name=user]", label="ana")
+    page.select_option("[name=access]", "both")
+    press("Save")
+    token = page.locator("#token code").inner_text()
+    page.get_by_role("button", name="Configuration server").click()
+    snippet = json.loads(page.locator("#connect pre:visible").inner_text())
+    address = snippet["mcpServers"]["cms-configuration"]["url"]
 
     built = build(GET_ORDER)
     assert "cannot expose" in build(GET_ORDER | {"exposed": True})["problems"][0]
