@@ -24,7 +24,7 @@ class McpTokenForm(CredentialForm):
         if owner := self.fields.get("user"):
             owner.required = True
             owner.help_text = _(
-                "The token acts as this user, whose Role needs “MCP Integration Tools” or “MCP Configuration”."
+                "It acts as this user, whose Role needs “MCP Integration Tools” or “MCP Configuration”."
             )
 
     def choices(self, name: str, rows: QuerySet[Any]) -> QuerySet[Any]:

@@ -97,7 +97,7 @@ class ConfigurationServer(Server):
 
     async def read_resource(self, request: RpcRequest) -> Result:
         if (uri := request.text("uri")) != reference.RESOURCE["uri"]:
-            raise RpcError(INVALID_PARAMS if request.is_modern else -32002, "Resource not found.")
+            raise request.no_such_resource(uri)
         text = await threads.read(reference.pack_reference)
         return {"contents": [{"uri": uri, "mimeType": reference.RESOURCE["mimeType"], "text": text}]}
 

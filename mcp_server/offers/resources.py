@@ -16,7 +16,7 @@ from mcp_server.offers.folders import Folder
 from mcp_server.offers.metering import metered
 from mcp_server.offers.shelf import Served
 from mcp_server.protocol.envelope import RpcRequest
-from mcp_server.protocol.errors import INVALID_PARAMS, RESOURCE_NOT_FOUND, RpcError
+from mcp_server.protocol.errors import INVALID_PARAMS, RpcError
 from mcp_server.protocol.server import Result
 
 if TYPE_CHECKING:
@@ -65,14 +65,14 @@ async def read(server: "IntegrationServer", request: RpcRequest) -> Result:
     elif (served := shelf.resources.get(uri)) is None:
         served, arguments = shelf.template_for(uri) or (None, {})
     if served is None:
-        raise _not_found(request, uri)
+        raise request.no_such_resource(uri)
     async with metered(server, served):
         if document_id is None:
             contents = await _contents(server, served, uri, arguments)
         else:
             contents = await Folder(server, served.row).read(uri, document_id)
         if contents is None:
-            raise _not_found(request, uri)
+            raise request.no_such_resource(uri)
     return {"contents": contents}
 
 
@@ -96,8 +96,3 @@ def _text_or_bytes(returned: Any) -> str | bytes | None:
     if isinstance(returned, bytes) and len(returned) > exact_json.MAX_BYTES:
         raise ValueError(f"the result is larger than {exact_json.MAX_BYTES >> 20} MiB")
     return returned if isinstance(returned, bytes | None) else as_text(to_plain(returned))
-
-
-def _not_found(request: RpcRequest, uri: str) -> RpcError:
-    code = INVALID_PARAMS if request.is_modern else RESOURCE_NOT_FOUND
-    return RpcError(code, "Resource not found.", data={"uri": uri})

@@ -10,6 +10,7 @@ from mcp_server.protocol.errors import (
     HEADER_MISMATCH,
     INVALID_PARAMS,
     INVALID_REQUEST,
+    RESOURCE_NOT_FOUND,
     UNSUPPORTED_VERSION,
     RpcError,
 )
@@ -37,6 +38,10 @@ class RpcRequest:
         if value is None or isinstance(value, dict):
             return value or {}
         raise RpcError(INVALID_PARAMS, f"params.{name} must be an object.")
+
+    def no_such_resource(self, uri: str) -> RpcError:
+        code = INVALID_PARAMS if self.is_modern else RESOURCE_NOT_FOUND
+        return RpcError(code, "Resource not found.", data={"uri": uri})
 
     def refuse_cursor(self) -> None:
         """Every list is one page, since some clients read no other."""

@@ -149,6 +149,13 @@ def test_a_connection_with_a_certificate_is_only_proposed(root, link):
     assert_only_proposed(root, pack(connections=[{"code": "api", "certificate": "plant"}]), "Credential")
 
 
+def test_an_mcp_connection_is_only_proposed(root):
+    factories.interface()
+    assert_only_proposed(
+        root, pack(connections=[{"code": "more", "kind": "mcp", "url": URL}]), "MCP Connection"
+    )
+
+
 def test_no_pack_names_a_credential_that_its_user_may_not_see(login, link):
     user = engineer(without=["view_outboundcredential"])
     with pytest.raises(PackError, match="must allow viewing"):
