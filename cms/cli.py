@@ -18,7 +18,7 @@ def main() -> None:
     for stream in (sys.stdin, sys.stdout):  # a Pack or a secret in a pipe is UTF-8, whatever the locale
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8")
-    if sys.argv[1:2] == ["serve"] and "--demo" in sys.argv:
+    if "--demo" in sys.argv[2:]:
         _isolate_demo()
     try:
         _set_up()
@@ -40,7 +40,12 @@ def _set_up() -> None:
 
 def _isolate_demo() -> None:
     """Runs before the settings load, so the demo cannot even open a real installation's database."""
-    os.environ["CMS_DATA_DIR"] = str(data_dir() / "demo")
+    folder = data_dir() / "demo"
+    if sys.argv[1] != "serve":
+        if not (folder / "demo.json").exists():
+            sys.exit("There is no demo yet: start it with `serve --demo`.")
+        sys.argv.remove("--demo")
+    os.environ["CMS_DATA_DIR"] = str(folder)
     os.environ["CMS_DEMO"] = "true"
     for name in ("DATABASE_URL", "REDIS_URL", "CMS_FILE_ROOTS"):
         os.environ.pop(name, None)

@@ -7,7 +7,7 @@ from django.core.management import get_commands, load_command_class
 _OUR_APPS = ("cms", "mcp_server", "integrations", "audit")
 # A command of ours that is named nowhere here is listed under "Look after it".
 _GROUPS = {
-    "Run the hub": ("serve", "worker"),
+    "Run the hub": ("serve", "worker", "simulate"),
     "Configure it": (
         *("import_pack", "export_pack", "import_openapi", "import_bpmn", "load_manifest"),
         *("set_secret", "expose_tool"),
@@ -35,6 +35,7 @@ def command_list(program: str) -> str:
             *lines,
             "",
             f"`{program} COMMAND --help` explains one command.",
+            f"`{program} COMMAND --demo` works on the demo's data.",
             f"`{program} help --all` also lists Django's, such as changepassword and shell.",
         ]
     )

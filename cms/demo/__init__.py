@@ -101,6 +101,7 @@ def _welcome(url: str, administrator: str, password: str) -> list[str]:
         f"\nThe demo is running, with its own data in {settings.CMS_DATA_DIR}. Stop it with Ctrl-C.\n",
         f"Admin     {url}/admin/\nUser      {administrator}\nPassword  {password}\n",
         f"Connect {snippet.client}. {snippet.place}:\n{snippet.text}\n",
-        f"The key also opens {others}. For other clients, see MCP Servers in the admin.\n",
+        f"The key also opens {others}. For other clients, see MCP Servers in the admin.",
+        "A command works on the demo when you add --demo, as in: messages --demo\n",
         f"Or call a tool now:\n{shlex.join(curl)}\n",
     ]

@@ -14,7 +14,7 @@ LOOPBACK = "127.0.0.1"
 Step = Callable[[], Awaitable[None]]
 Device = Callable[[], Awaitable[tuple[int, Step]]]  # starts a server: its port, and one second of its life
 
-_STOCK = [
+STOCK = [
     ("RESIN-10", "P1", "kg", 1250.5),
     ("RESIN-10", "P2", "kg", 310),
     ("HARDENER-2", "P1", "kg", 84.25),
@@ -29,7 +29,7 @@ def create_stock_table() -> None:
             "create table if not exists stock "
             "(material text, plant text, unit text, quantity numeric, primary key (material, plant))"
         )
-        database.executemany("insert or ignore into stock values (?, ?, ?, ?)", _STOCK)
+        database.executemany("insert or ignore into stock values (?, ?, ?, ?)", STOCK)
 
 
 def oven(port: int) -> AbstractContextManager[int]:

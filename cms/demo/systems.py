@@ -8,7 +8,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import unquote
 
+from cms.demo.devices import STOCK
+
 Answer = tuple[int, dict[str, Any]]
+
+_STOCK_FIELDS = ("plant", "unit", "quantity")
 
 
 class Plant:
@@ -25,6 +29,8 @@ class Plant:
                     return 200, {"accepted": False, "reason": f"Order {body['order']} already exists."}
                 self.orders[body["order"]] = body | {"produced": 0}
                 return 201, {"accepted": True, "order": body["order"]}
+            case "GET", ["mes", "orders"]:
+                return 200, {"orders": list(self.orders.values())}
             case _, ["mes", "orders", order, *_] if order not in self.orders:
                 return 404, {"error": f"There is no order {order}."}
             case "GET", ["mes", "orders", order]:
@@ -32,6 +38,11 @@ class Plant:
             case "POST", ["mes", "orders", order, "progress"]:
                 self.orders[order]["produced"] = body["produced"]
                 return 200, self.orders[order]
+            case "GET", ["erp", "stock", material]:
+                rows = [dict(zip(_STOCK_FIELDS, row[1:], strict=True)) for row in STOCK if row[0] == material]
+                return 200, {"material": material, "stock": rows}
+            case "GET", ["erp", "receipts"]:
+                return 200, {"receipts": self.receipts}
             case "POST", ["erp", "receipts"]:
                 self.receipts.append(body)
                 return 201, {"document": f"{4900000000 + len(self.receipts)}"}

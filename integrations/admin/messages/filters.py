@@ -2,18 +2,17 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
-from integrations import exact_json
 from integrations.access import scope
 from integrations.admin.base.looking_back import ListFilters
 from integrations.backlog import UNSETTLED_UNKNOWN
-from integrations.models import Application, Attempt, Definition, Origin, Status
+from integrations.message_search import holding
+from integrations.models import Application, Definition, Origin, Status
 from integrations.models.message import AWAITING_APPROVAL, FAILED, PENDING
 
 VIEW = "integrations.view_message"
-SHORT_ID = 8  # characters, from the end
 
 # Each: its label, its statuses, and what else holds.
 GROUPS: dict[str, tuple[Any, tuple[str, ...], Q]] = {
@@ -87,14 +86,4 @@ class MessageFilters(ListFilters):
             condition &= Q(origin=chosen["origin"])
         if chosen["parent"]:
             condition &= Q(parent_uid=chosen["parent"])
-        return condition & self._holding(chosen["q"]) if chosen["q"] else condition
-
-    def _holding(self, text: str) -> Q:
-        as_stored = exact_json.dumps(text)[1:-1]
-        content = Q(payload__icontains=as_stored)
-        if self.cleaned_data["replies"]:
-            replies = Attempt.objects.filter(message=OuterRef("uid"), reply__icontains=as_stored)
-            content |= Q(detail__icontains=text) | Q(Exists(replies))
-        found = content & Q(encrypted=False)
-        # A shorter piece of an id would be found by chance, among the matches of an order number.
-        return found | Q(uid__endswith=text.lower()) if len(text) >= SHORT_ID else found
+        return condition & holding(chosen["q"], in_replies=chosen["replies"]) if chosen["q"] else condition

@@ -7,6 +7,7 @@ from integrations.catalogue import Catalogue
 from integrations.management.base import HubCommand
 from integrations.management.finding import find_application
 from integrations.management.tables import table
+from integrations.message_search import holding
 from integrations.models import Message, Status
 from integrations.pipeline import receipts
 
@@ -27,6 +28,7 @@ class Command(HubCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("id", nargs="?", help="one message")
+        parser.add_argument("--search", metavar="TEXT", help="a value in the input or a reply")
         parser.add_argument("--application", metavar="APP")
         parser.add_argument("--status", choices=Status.values)
         parser.add_argument("--limit", type=int, default=20, help="(20)")
@@ -36,6 +38,8 @@ class Command(HubCommand):
         chosen = Message.objects.order_by("-pk")
         if options["id"]:
             chosen = chosen.filter(uid=options["id"])
+        if options["search"]:
+            chosen = chosen.filter(holding(options["search"], in_replies=True))
         if options["application"]:
             chosen = chosen.filter(definition__application=find_application(options["application"]))
         if options["status"]:
