@@ -1,23 +1,22 @@
 """Follows a page of the docs as its reader would, with real processes.
 
 A fenced block after "Save this as `name`:" is saved, and an `sh` block is run. A `text` block must be in the
-output of the commands before it, where … stands for anything. A `console` block is left to .ci/check-install.
+output of the commands before it, where … stands for anything. A `console` block installs, which
+tests/check_install.py tries.
 
 Each port in the docs is replaced by a free one, so nothing is sent to a port that the test did not open.
 """
 
-import http.cookiejar
 import os
 import re
 import shlex
 import signal
 import subprocess
 import sys
-import urllib.request
 from contextlib import suppress
-from urllib.parse import urlencode
 
 from benchmarks.harness import ROOT
+from tests.docs.admin import Admin
 from tests.programs import eventually, free_port
 
 _PROSE_AND_BLOCK = re.compile(r"(.*?)^```(\w+)\n(.*?)^```\n", re.DOTALL | re.MULTILINE)
@@ -111,17 +110,3 @@ class Reader:
         admin = Admin(self.url, self.password)
         trigger = re.search(r'href="(\S+/trigger/\d+/change/)', admin.open("/admin/integrations/trigger/"))[1]
         admin.open(re.search(r'action="(\S+run_now\S*)"', admin.open(trigger))[1], confirmed="1")
-
-
-class Admin:
-    def __init__(self, url, password):
-        self.url, self.cookies = url, http.cookiejar.CookieJar()
-        handlers = urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(self.cookies)
-        self.browser = urllib.request.build_opener(*handlers)
-        self.open("/admin/login/")
-        self.open("/admin/login/", username="admin", password=password, next="/admin/")
-
-    def open(self, path, **form):
-        tokens = {"csrfmiddlewaretoken": each.value for each in self.cookies if each.name == "csrftoken"}
-        with self.browser.open(self.url + path, urlencode(form | tokens).encode() if form else None) as page:
-            return page.read().decode()

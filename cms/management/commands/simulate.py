@@ -16,7 +16,7 @@ _SYSTEMS = {
 
 
 class Command(HubCommand):
-    help = "Runs the demo's simulated plant alone, to practise on. It forgets everything when it stops."
+    help = "Run the demo's simulated plant alone, to practise on. It forgets everything when it stops."
     prepares_installation = False
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -31,7 +31,7 @@ class Command(HubCommand):
                     port = stack.enter_context(SIMULATORS[name](options[name]))
                 except (OSError, OverflowError) as error:
                     raise CommandError(
-                        f"Cannot listen on port {options[name]}: {error}. See --{name}."
+                        f"Cannot listen on port {options[name]}: {error} (see --{name})"
                     ) from None
                 lines.append(f"{label:15}{address.format(port=port)}")
             print(*lines, "Stop it with Ctrl-C.", sep="\n", flush=True)
