@@ -73,7 +73,6 @@ class Exposure(models.Model):
         return self.why_not_exposable()
 
     def clean_exposure(self, stored: "Definition | None", problems: Problems) -> None:
-        definition = self._definition
         was_exposed = stored is not None and stored.exposed
         if self.exposed and not was_exposed:
             self.tool_name = self.tool_name or self.suggest_tool_name()
@@ -85,17 +84,36 @@ class Exposure(models.Model):
             problems.add("tool_name", _("The hub's own tool has this name."))
         elif self.tool_name and (rival := self._siblings().filter(tool_name=self.tool_name).first()):
             problems.add("tool_name", _("%s already has a tool with this name.") % rival)
+        if not self.equipment_write_confirmed and self._opens_an_equipment_write(stored):
+            warning = _("An agent will be able to trigger this equipment write. Confirm that to go on.")
+            problems.add("exposed", warning, NEEDS_CONFIRMATION)
         if not self.exposed:
             return
         self.tool_description = self.tool_description.strip()
         for field in ("tool_name", "tool_description", "tool_limit_per_minute"):
             if getattr(self, field) in ("", None):
                 problems.add(field, _("An exposed tool needs this."), "required")
-        already_agreed = stored is not None and was_exposed and stored.is_equipment_write
-        if definition.is_equipment_write and not already_agreed and not self.equipment_write_confirmed:
-            warning = _("An agent will be able to trigger this equipment write. Confirm that to expose it.")
-            problems.add("exposed", warning, NEEDS_CONFIRMATION)
+
+    def _opens_an_equipment_write(self, stored: "Definition | None") -> bool:
+        """Whether saving puts one within an agent's reach that nobody has agreed to."""
+        definition = self._definition
+        if self.exposed:
+            agreed = _equipment_writes(stored) if stored and stored.exposed else set()
+            return bool(_equipment_writes(definition) - agreed)
+        if (
+            not (stored and definition.is_delivery and definition.is_equipment_write)
+            or stored.is_equipment_write
+        ):
+            return False
+        forwarders = definition.every_kind().filter(exposed=True).exclude(forward_to=[])
+        return any(self.pk in each for each in forwarders.values_list("forward_to", flat=True))
 
     def _siblings(self) -> "models.QuerySet[Definition]":
         definition = self._definition
         return definition.every_kind().filter(application=definition.application_id).exclude(pk=self.pk)
+
+
+def _equipment_writes(definition: "Definition") -> set[int | None]:
+    """The ids of those that a call would make, its own included."""
+    made = {each.pk for each in definition.destinations() if each.is_equipment_write}
+    return made | {definition.pk} if definition.is_equipment_write else made

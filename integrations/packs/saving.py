@@ -118,7 +118,7 @@ class Saver:
             return False
         has_switch = hasattr(row, "exposed")
         if has_switch:  # the rules of an exposed tool must not hide that it has to be switched off
-            row.exposed = False
+            row.exposed, row.equipment_write_confirmed = False, True
         row.full_clean()  # two spellings of one meaning become the same
         if not (differences := _differences(section, stored, row)):
             return False
@@ -126,6 +126,7 @@ class Saver:
         if differences - {key.field for key in section.keys if key.harmless}:
             self.guard.switch_off(section.bears_on(stored))
         if has_switch:
+            row.equipment_write_confirmed = False
             row.exposed = section.model.objects.filter(pk=row.pk, exposed=True).exists()
         return True
 

@@ -176,6 +176,20 @@ def test_exposing_an_equipment_write_warns_and_asks_first(page, signed_in):
     assert Delivery.objects.get().exposed
 
 
+def test_marking_a_tool_s_destination_as_equipment_asks_first(page, signed_in):
+    link = factories.connection()
+    delivery = factories.delivery(link)
+    factories.collector(link, tool=True, forward_to=[delivery.pk])
+    signed_in(url_of(delivery))
+    page.locator("details:has(#id_equipment_write) > summary").click()
+    page.locator("#id_equipment_write").check()
+    press(page, "Save")
+    expect(page.locator("#hub-confirm")).to_contain_text("An agent will be able to trigger")
+    with page.expect_navigation():
+        press(page, "Confirm")
+    assert Delivery.objects.get().equipment_write
+
+
 def test_freezing_writes_from_the_list_states_its_effect_first(page, signed_in):
     factories.connection()
     signed_in("/admin/integrations/connection/")

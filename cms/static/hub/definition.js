@@ -103,10 +103,11 @@
 
   let settled = false;
   form.addEventListener("submit", async (event) => {
-    if (settled || !field("exposed").checked) return;
+    // With its own switch off, an equipment write may still be the destination of an exposed Collector.
+    if (settled || !(field("exposed").checked || field("equipment_write").checked || facts.equipment_write)) return;
     event.preventDefault();
     clearTimeout(timer);
-    if (firstMissing()) {
+    if (field("exposed").checked && firstMissing()) {
       byId("tool-unfinished").hidden = false;
       byId("tool-dialog").showModal();
       return firstMissing().focus();

@@ -22,7 +22,7 @@ def facts_of(request: HttpRequest, form: Any) -> dict[str, Any]:
     facts: dict[str, Any] = {
         "default_limit": DEFAULT_LIMIT_PER_MINUTE,
         "needs_confirmation": form.has_error("exposed", NEEDS_CONFIRMATION),
-        "equipment_write": definition.equipment_write,
+        "equipment_write": _writes_to_equipment(definition),
         "fired_by_source": False,
         "suggested_name": "",
     }
@@ -31,7 +31,6 @@ def facts_of(request: HttpRequest, form: Any) -> dict[str, Any]:
         traits = _traits(definition)
         facts["fired_by_source"] = traits.fired_by_source
         facts["equipment_write"] |= traits.equipment_write
-    facts["equipment_write"] |= any(each.is_equipment_write for each in definition.destinations())
     if interface:
         definition.application_id, owner = interface.application_id, interface.application.code
         code = re.sub(r"[^\w-]", "_", definition.code) or "CODE"  # it may be half typed
@@ -44,6 +43,10 @@ def facts_of(request: HttpRequest, form: Any) -> dict[str, Any]:
             "wsdl_url": public_url(request, reverse("webservice", args=[owner]) + "?wsdl"),
         }
     return facts
+
+
+def _writes_to_equipment(definition: Definition) -> bool:
+    return definition.equipment_write or any(each.is_equipment_write for each in definition.destinations())
 
 
 def _traits(definition: Any) -> Traits:
@@ -63,6 +66,8 @@ def credentials_reaching(
     if interface is None:
         return []
     needed = Credential.Access.WRITE if definition.is_delivery else Credential.Access.READ
+    if not definition.is_delivery and _writes_to_equipment(definition):
+        needed = Credential.Access.BOTH
     reaching = Q(interfaces=interface, access__in=[needed, Credential.Access.BOTH])
     found = [
         each
