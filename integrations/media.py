@@ -1,5 +1,7 @@
-"""Content-Types: which family one belongs to, and whether a finished body parses as it."""
+"""Content-Types: the family and character set of one, and whether a finished body parses as it."""
 
+import codecs
+import re
 from functools import lru_cache
 from typing import Literal
 from urllib.parse import parse_qsl
@@ -10,6 +12,10 @@ from integrations import exact_json
 
 Family = Literal["json", "xml", "form", "text"]
 
+_CHARSET = re.compile(r""";\s*charset\s*=\s*["']?([\w.:-]{1,40})""", re.ASCII | re.IGNORECASE)
+# Python has these codecs too. They yield half a surrogate pair, or take time with the square of the length.
+_NOT_CHARSETS = {"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7"}
+
 
 @lru_cache(maxsize=256)
 def family(content_type: str) -> Family:
@@ -19,6 +25,18 @@ def family(content_type: str) -> Family:
     if essence.endswith(("/xml", "+xml")):
         return "xml"
     return "form" if essence == "application/x-www-form-urlencoded" else "text"
+
+
+@lru_cache(maxsize=256)
+def charset(content_type: str) -> str | None:
+    """Raises LookupError if it names one that the hub does not know."""
+    return known_charset(found[1]) if (found := _CHARSET.search(content_type)) else None
+
+
+def known_charset(name: str) -> str:
+    if codecs.lookup(name).name in _NOT_CHARSETS:
+        raise LookupError(f"unknown encoding: {name}")
+    return name
 
 
 def parse_xml(document: str | bytes) -> etree._Element:

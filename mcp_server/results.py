@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from integrations import exact_json
+from integrations import bulky, exact_json
 from integrations.secrecy.scan import Scanner, map_leaves
 
 MAX_RESULT_BYTES = 80_000
@@ -33,11 +33,11 @@ def _long_integer_as_text(leaf: Any) -> Any:
 
 def shortened(value: Any, room: int) -> Any:
     """A value whose JSON takes at most `room` bytes (at least 8): the start of each long text and list."""
-    if _size(value) <= room:
+    if _size(value, room) <= room:
         return value
     if isinstance(value, str):
         text = value[:room]
-        while (size := _size(text + _CUT)) > room:
+        while (size := len(exact_json.encode(text + _CUT))) > room:
             text = text[: len(text) * room // size - 1] if len(text) > 8 else text[:-1]
         return text + _CUT
     if isinstance(value, list):
@@ -49,7 +49,7 @@ def _shortened_list(items: list[Any], room: int) -> list[Any]:
     kept: list[Any] = []
     left = room - 2
     for item in items:
-        if (left := left - _size(item) - 1) < 0:
+        if (left := left - _size(item, left) - 1) < 0:
             break
         kept.append(item)
     return kept or ([shortened(items[0], room - 2)] if room >= 10 else [])
@@ -58,14 +58,15 @@ def _shortened_list(items: list[Any], room: int) -> list[Any]:
 def _shortened_object(members: dict[str, Any], room: int) -> dict[str, Any]:
     """Small members stay whole, and the large ones share what is left."""
     kept, left = {}, room - 2
-    by_size = sorted(members, key=lambda name: _size(members[name]))
+    by_size = sorted(members, key=lambda name: _size(members[name], room))
     for place, name in enumerate(by_size):
-        share = max(left // (len(by_size) - place), min(left, 200)) - _size(name) - 2
+        share = max(left // (len(by_size) - place), min(left, 200)) - _size(name, room) - 2
         if share >= 8:
             kept[name] = shortened(members[name], share)
-            left -= _size(name) + _size(kept[name]) + 2
+            left -= _size(name, room) + _size(kept[name], room) + 2
     return {name: kept[name] for name in members if name in kept}
 
 
-def _size(value: Any) -> int:
-    return len(exact_json.encode(value))
+def _size(value: Any, room: int) -> int:
+    """Exact up to `room`. To measure a large value anew at each of its levels would take minutes."""
+    return room + 1 if bulky.outweighs(value, room, per_item=2) else len(exact_json.encode(value))

@@ -3,9 +3,7 @@
 from typing import Any
 from urllib.parse import parse_qsl
 
-from django.utils.http import parse_header_parameters
-
-from integrations import exact_json, media
+from integrations import bulky, exact_json, media
 from integrations.access.callers import Caller
 from integrations.api import described
 from integrations.api.http import Answer, ApiError, ApiRequest, json_answer
@@ -50,7 +48,8 @@ class DefinitionView(ProducerView):
                 404, "not_found", "There is no Definition with this code that this credential can use."
             )
         key = request.headers.get("idempotency-key")
-        receipt = await self.hand_over(request, route, "rest", _sent(request, route, self.caller), key)
+        sent = await bulky.work_on(request.body, _sent, request, route, self.caller)
+        receipt = await self.hand_over(request, route, "rest", sent, key)
         return json_answer(receipt.fields(), _http_status(receipt.row))
 
 
@@ -78,14 +77,14 @@ class MessageView(HubView):
 
 def _sent(request: ApiRequest, route: Route, caller: Caller) -> Any:
     content_type = request.headers.get("content-type") or "application/json"
-    charset = parse_header_parameters(content_type)[1].get("charset")
     is_xml, is_reshaped = media.family(content_type) == "xml", route.producer_transformer(caller) is not None
     try:
         if route.contract.body_type and not is_reshaped:
-            return {FINISHED_BODY: request.body.decode(charset or "utf-8")}
+            return {FINISHED_BODY: request.body.decode(media.charset(content_type) or "utf-8")}
         if not request.body.strip():
             return dict(parse_qsl(request.scope["query_string"].decode(), errors="strict"))
         if is_reshaped:  # any shape will do; XML may name its own character set
+            charset = media.charset(content_type)
             body = request.body if is_xml and not charset else request.body.decode(charset or "utf-8")
             return read_body(body, content_type)
         if is_xml:

@@ -1,7 +1,9 @@
 """HTTP. See docs/connectors/http.md."""
 
 from collections.abc import AsyncIterator
+from functools import partial
 
+from integrations import bulky
 from integrations.connectors import http_bodies, http_request
 from integrations.connectors.base import Job, Request, Traits
 from integrations.connectors.failures import Reply, Unsendable
@@ -56,7 +58,8 @@ class HttpConnector(WebConnector):
         headers = {**headers, "Idempotency-Key": message_id}
         response = await self.exchange(method, request["url"], headers, body, self.deadline())
         content_type = response.header(b"content-type")
-        content = http_bodies.read(response.body or b"", content_type, **request.get("reply", {}))
+        read = partial(http_bodies.read, response.body or b"", content_type, **request.get("reply", {}))
+        content = await bulky.work_on(response.body, read)
         if response.status >= 300:
             raise failure_of(response, Reply(content, response.status))
         if response.body is None:

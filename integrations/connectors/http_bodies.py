@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from email.message import Message
-from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qs, quote
 
@@ -12,18 +10,12 @@ from lxml import etree
 from integrations import exact_json, media, xml_data
 from integrations.connectors.failures import Unsendable
 from integrations.connectors.http_options import Operation, Placement
+from integrations.media import charset, known_charset
 from integrations.xml_data import as_text
 
 DEFAULT_PLACEMENT = Placement()
 _SEPARATORS = {"form": ",", "spaceDelimited": "%20", "pipeDelimited": "%7C"}
 _XML_ENCODING = re.compile(r"""\ufeff?<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
-
-
-@lru_cache(maxsize=256)
-def charset(content_type: str) -> str | None:
-    header = Message()
-    header["Content-Type"] = content_type
-    return header.get_content_charset()
 
 
 def escape(value: Any, encoding: str | None = None) -> str:
@@ -84,7 +76,7 @@ def write(data: Any, content_type: str, operation: Operation, placements: Mappin
 
 def encode(body: str, content_type: str) -> bytes:
     """In the character set that the Content-Type, or else the XML declaration, promises."""
-    declared = charset(content_type) or ((found := _XML_ENCODING.match(body)) and found[1])
+    declared = charset(content_type) or ((found := _XML_ENCODING.match(body)) and known_charset(found[1]))
     return body.encode(declared or "utf-8")
 
 
@@ -92,8 +84,8 @@ def read(body: bytes, content_type: str, reply_format: str = "auto", xml_lists: 
     """A reply that does not parse is kept as text: the request has been carried out all the same."""
     if not body:
         return None
-    encoding = charset(content_type)
     try:
+        encoding = charset(content_type)
         match media.family(content_type) if reply_format == "auto" else reply_format:
             case "json":
                 return exact_json.loads(body.decode(encoding) if encoding else body)

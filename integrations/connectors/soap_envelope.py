@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from integrations import media, xml_data
-from integrations.connectors.http_bodies import charset
 
 SOAP_11 = "http://schemas.xmlsoap.org/soap/envelope/"
 SOAP_12 = "http://www.w3.org/2003/05/soap-envelope"
@@ -31,7 +30,7 @@ def is_envelope(element: etree._Element) -> bool:
 
 def read_body(document: bytes, content_type: str) -> etree._Element:
     """The Body of an envelope. Raises ValueError, or LookupError for an unknown character set."""
-    encoding = charset(content_type)
+    encoding = media.charset(content_type)
     envelope = media.parse_xml(document.decode(encoding) if encoding else document)
     body = envelope.find(f"{{{etree.QName(envelope).namespace}}}Body") if is_envelope(envelope) else None
     if body is None:

@@ -8,7 +8,7 @@ from typing import Any
 import jsonschema_rs
 
 from integrations import exact_json
-from integrations.contracts.conversion import convert
+from integrations.contracts.conversion import Conversion, Overgrown
 from integrations.contracts.navigation import Schema, flatten, schema_at
 from integrations.contracts.wording import describe
 
@@ -53,7 +53,10 @@ class Checker:
 
     def check(self, value: Any, name: str = "") -> tuple[Any, list[str]]:
         """The value with lossless conversions and defaults applied, and what is still wrong with it."""
-        value = convert(value, self.schema, self.schema)
+        try:
+            value = Conversion(self.schema).convert(value, self.schema)
+        except Overgrown as error:
+            return value, [f"{_spell(name, [])} is too large. {error}"]
         return value, self.problems(value, name)
 
     def problems(self, value: Any, name: str = "") -> list[str]:
@@ -73,7 +76,7 @@ class Checker:
 
     def misfit_defaults(self) -> list[str]:
         """The arguments whose own default breaks the schema."""
-        errors = self._validator.iter_errors(convert({}, self.schema, self.schema))
+        errors = self._validator.iter_errors(Conversion(self.schema).convert({}, self.schema))
         return sorted({str(error.instance_path[0]) for error in errors if error.instance_path})
 
     def _word(self, error: jsonschema_rs.ValidationError, name: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from asgiref.sync import async_to_sync
 
-from integrations import rules
+from integrations import bulky, rules
 from integrations.access.callers import TERMINAL_CALLER, Caller
 from integrations.catalogue import Link, Route
 from integrations.connectors.base import CallContext, Job, Request
@@ -32,7 +32,8 @@ async def prepare_request(route: Route, arguments: Any, caller: Caller) -> Reque
     if route.traits.needs_context:
         tool = definition.tool_name or definition.code
         job.context = CallContext(connection.application.code, tool, caller.identity)
-    return connection.connector.prepare(job, connection.url, route.link.settings)
+    prepare = connection.connector.prepare
+    return await bulky.work_on(job.body or job.arguments, prepare, job, connection.url, route.link.settings)
 
 
 def judge(business_rules: list[rules.BusinessErrorRule], **context: Any) -> None:

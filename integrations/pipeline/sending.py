@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from integrations import bulky
 from integrations.catalogue import Catalogue, Link, Route
 from integrations.connectors import mcp_content
 from integrations.connectors.base import Connector, Request
@@ -126,7 +127,9 @@ class Sending:
     async def settle(self, failure: Failure | None, link: Link) -> Receipt:
         row, route = self.row, self.route
         scanner = link.scanner(self.catalogue.scanner)
-        reply = scanner.clean(self.reply.as_dict()) if self.reply else None
+        reply = (
+            await bulky.work_on(self.reply.body, scanner.clean, self.reply.as_dict()) if self.reply else None
+        )
         if reply and route.reply_rules:
             failure = self._judged(failure, reply)
         now, line, started_at, number = time.time(), row.line, row.updated_at, row.attempts

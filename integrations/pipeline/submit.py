@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from django.conf import settings
 from django.db import IntegrityError
 
+from integrations import bulky
 from integrations.access import limits
 from integrations.access.callers import Caller
 from integrations.catalogue import Catalogue, Route
@@ -77,7 +78,7 @@ async def _submit(hub: "Hub", call: Call) -> Receipt:
             per_minute = route.definition.tool_limit_per_minute or 1
             if seconds := await limits.seconds_to_wait(f"tool {route.id}", call.caller.id, per_minute):
                 raise guards.over_limit(call.tool, per_minute, seconds)
-        arguments = _checked(call)
+        arguments = await bulky.work_on(call.arguments, _checked, call)
         if route.link.connection.writes_frozen and route.writes_to_connection:
             raise Refused("writes_frozen", "Nothing was sent: an operator has frozen writes to this system.")
         return await _store(hub, call, arguments)
@@ -194,7 +195,7 @@ async def _first_result(hub: "Hub", call: Call) -> Receipt | None:
     give_up_at = time.monotonic() + _SYNC_WAIT_SECONDS
     while found := await hub.database(receipts.read, call.catalogue, stored, True):
         first = found[0]
-        if first.row.input != _checked(call):
+        if first.row.input != await bulky.work_on(call.arguments, _checked, call):
             raise Refused(
                 "idempotency_conflict",
                 f"Nothing was stored or sent: this {IDEMPOTENCY_KEY} was used with other arguments, "

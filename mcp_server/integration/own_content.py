@@ -3,12 +3,13 @@
 from base64 import b64decode
 from typing import Any
 
-from integrations.connectors.mcp_content import ToolOptions, text_block
+from integrations import exact_json
+from integrations.connectors.mcp_content import ToolOptions, data_of, text_block
 from integrations.models import Definition
 from integrations.pipeline.receipts import Receipt
 from integrations.secrecy.scan import Scanner
 from mcp_server.protocol.content import Block, for_revision
-from mcp_server.results import tool_result
+from mcp_server.results import MAX_RESULT_BYTES, tool_result
 
 _WITHHELD = text_block("[Binary content was left out, because it holds what looks like a secret.]")
 
@@ -36,12 +37,41 @@ def result(receipt: Receipt, scanner: Scanner, version: str, is_error: bool) -> 
     if not own or not (row.status == "done" or own.get("isError")):
         plain = tool_result(fields, scanner, is_error) | {"_meta": scanner.clean(fields)}
         return within_schema(plain, receipt.route.definition)
+    if _is_too_long(own):
+        return _shortened(own, fields, scanner, version, receipt.route.definition)
     rest = {"structuredContent": own["structuredContent"]} if "structuredContent" in own else {}
     return {
         "content": [for_revision(clean_block(block, scanner), version) for block in own["content"]],
         **scanner.clean(rest | {"_meta": own.get("_meta", {}) | fields}),
         "isError": bool(own.get("isError")),
     }
+
+
+def _is_too_long(own: dict[str, Any]) -> bool:
+    """Pictures, sounds and files do not count: a client does not show them to a model as text."""
+    parts = (
+        [each for each in own["content"] if not _is_binary(each)],
+        own.get("structuredContent"),
+        own.get("_meta"),
+    )
+    return any(len(exact_json.encode(part)) > MAX_RESULT_BYTES for part in parts)
+
+
+def _is_binary(block: Block) -> bool:
+    return "data" in block or "blob" in block.get("resource", ())
+
+
+def _shortened(
+    own: dict[str, Any], fields: dict[str, Any], scanner: Scanner, version: str, definition: Definition
+) -> dict[str, Any]:
+    """The hub's own object, as other tools answer, with the start of the content in it."""
+    fields = fields | {"truncated": True}
+    readable = own | {"content": [block for block in own["content"] if not _is_binary(block)]}
+    plain = tool_result(fields | {"content": data_of(readable)}, scanner, bool(own.get("isError")))
+    plain["content"] += [
+        for_revision(clean_block(block, scanner), version) for block in own["content"] if _is_binary(block)
+    ]
+    return within_schema(plain | {"_meta": scanner.clean(fields)}, definition)
 
 
 def within_schema(hubs_own: dict[str, Any], definition: Definition) -> dict[str, Any]:

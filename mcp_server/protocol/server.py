@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, ClassVar
 
-from integrations import __version__, exact_json
+from integrations import __version__, bulky, exact_json
 from mcp_server.protocol import envelope, listening
 from mcp_server.protocol.envelope import RpcRequest
 from mcp_server.protocol.errors import INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR, RpcError
@@ -43,7 +43,7 @@ class Server:
     async def answer(self, body: bytes, headers: Mapping[str, str]) -> tuple[int, bytes]:
         """The HTTP status and body."""
         try:
-            message = exact_json.loads(body)
+            message = await bulky.work_on(body, exact_json.loads, body)
         except exact_json.InvalidJson as error:
             status, reply = self._error(None, RpcError(PARSE_ERROR, f"Not usable JSON: {error}.", status=400))
         else:

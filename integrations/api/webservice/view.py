@@ -3,7 +3,7 @@ from typing import Any
 from django.conf import settings
 from lxml import etree
 
-from integrations import xml_data
+from integrations import bulky, xml_data
 from integrations.api.http import Answer, ApiError, ApiRequest
 from integrations.api.producers import ProducerView
 from integrations.api.webservice import answers, wsdl
@@ -53,13 +53,13 @@ class WebServiceView(ProducerView):
 
     async def post(self, request: ApiRequest, application: str) -> Answer:
         routes = self.catalogue.by_code[self.application(application).pk]
-        element = self._operation_in(request)
+        element = await bulky.work_on(request.body, self._operation_in, request)
         operation, namespace = etree.QName(element), wsdl.namespace_of(application)
         route = routes.get(code_of(operation.localname))
         if operation.namespace != namespace or not route or not self._is_offered(route):
             problem = f"This credential can use no such operation in the namespace {namespace}. See ?wsdl."
             raise ApiError(404, "not_found", problem)
-        arguments = _shape(route).read(xml_data.to_data(element))
+        arguments = await bulky.work_on(request.body, lambda: _shape(route).read(xml_data.to_data(element)))
         key = arguments.pop(IDEMPOTENCY_KEY, None) if isinstance(arguments, dict) else None
         key = key or request.headers.get("idempotency-key")
         if route.contract.body_type and route.producer_transformer(self.caller):
