@@ -11,6 +11,7 @@ from django.core.management import execute_from_command_line
 
 from cms.command_list import command_list
 from cms.data_dir import data_dir
+from integrations import __version__
 
 
 def main() -> None:
@@ -18,10 +19,19 @@ def main() -> None:
     for stream in (sys.stdin, sys.stdout):  # a Pack or a secret in a pipe is UTF-8, whatever the locale
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8")
+    command = sys.argv[1] if sys.argv[1:] else ""
+    if command in ("--version", "version"):
+        return print(__version__)
+    if command == "runserver":
+        sys.exit("Use `serve`: runserver would run neither the queue nor MCP.")
     if "--demo" in sys.argv[2:]:
         _isolate_demo()
     try:
         _set_up()
+        if command in ("changepassword", "createsuperuser"):  # Django's, which expect their tables
+            from integrations import installation
+
+            installation.prepare()
         if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
             print(command_list(os.path.basename(sys.argv[0])))
         else:

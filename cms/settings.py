@@ -12,6 +12,7 @@ import django_stubs_ext
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
+from cms import environment
 from cms.data_dir import data_dir
 from cms.theme import UNFOLD  # noqa: F401
 from integrations.secrecy.key_files import read_or_create
@@ -69,11 +70,11 @@ if any(CMS_KEYS_DIR.is_relative_to(root) for root in CMS_FILE_ROOTS):
         f"No folder in CMS_FILE_ROOTS may hold the hub's own database and keys, which are in {CMS_DATA_DIR}."
     )
 
-CMS_SYNC_WAIT_SECONDS = env.float("CMS_SYNC_WAIT_SECONDS", 50.0)
+CMS_SYNC_WAIT_SECONDS = environment.number("CMS_SYNC_WAIT_SECONDS", 50)
 
 CMS_ALERT_EMAILS = [address.strip() for address in env.list("CMS_ALERT_EMAILS", default=[])]
 CMS_ALERT_WEBHOOK = env.str("CMS_ALERT_WEBHOOK", "")
-CMS_ALERT_BACKLOG_MINUTES = env.float("CMS_ALERT_BACKLOG_MINUTES", 30.0)
+CMS_ALERT_BACKLOG_MINUTES = environment.number("CMS_ALERT_BACKLOG_MINUTES", 30)
 if CMS_ALERT_WEBHOOK and not CMS_ALERT_WEBHOOK.startswith(("http://", "https://")):
     raise ImproperlyConfigured("CMS_ALERT_WEBHOOK must start with https:// or http://.")
 if CMS_ALERT_EMAILS:
@@ -215,7 +216,7 @@ AUTH_PASSWORD_VALIDATORS = [
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("pt-br", "Português (Brasil)")]
-TIME_ZONE = env.str("CMS_TIME_ZONE", "UTC")
+TIME_ZONE = environment.time_zone("CMS_TIME_ZONE", "UTC")
 USE_TZ = True
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
@@ -239,7 +240,7 @@ LOGGING = {
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
-        "cms": {"level": env.str("CMS_LOG_LEVEL", "INFO").upper()},
+        "cms": {"level": environment.log_level("CMS_LOG_LEVEL", "INFO")},
         "mcp": {"level": "CRITICAL"},  # it quotes what a server sent; the hub reports each failure itself
         "procrastinate": {"level": "ERROR"},
         "psycopg.pool": {"level": "ERROR"},

@@ -15,7 +15,7 @@ ADMINISTRATOR = "admin"
 
 
 class Command(HubCommand):
-    help = "Serves the admin, MCP and the producer API, and runs the queue."
+    help = "Serve the admin, MCP and the producer API, and run the queue."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (127.0.0.1)")

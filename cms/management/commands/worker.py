@@ -9,7 +9,7 @@ from integrations.pipeline import runtime
 
 
 class Command(HubCommand):
-    help = "Runs one more queue process, beside `serve`. It needs PostgreSQL."
+    help = "Run one more queue process, beside `serve`. It needs PostgreSQL."
 
     def handle(self, *args: Any, **options: Any) -> None:
         if connection.vendor != "postgresql":

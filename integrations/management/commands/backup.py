@@ -15,7 +15,7 @@ from integrations.storage import embedded
 
 
 class Command(HubCommand):
-    help = "Copies the embedded database to a new file, while the hub runs. The keys are kept apart."
+    help = "Copy the embedded database to a new file, while the hub runs. The keys are kept apart."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, help="Must not exist yet.")

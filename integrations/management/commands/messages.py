@@ -24,7 +24,7 @@ _COLUMNS = (
 
 
 class Command(HubCommand):
-    help = "Lists the newest messages, or shows one."
+    help = "List the newest messages, or show one."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("id", nargs="?", help="one message")

@@ -16,7 +16,7 @@ from integrations.storage.moving import copy_everything
 
 
 class Command(HubCommand):
-    help = "Moves the stopped hub's SQLite database into the empty PostgreSQL database at DATABASE_URL."
+    help = "Move the stopped hub's SQLite database into the empty PostgreSQL database at DATABASE_URL."
     prepares_installation = False  # that would make new keys where the old ones are missing
 
     def handle(self, **options: Any) -> None:

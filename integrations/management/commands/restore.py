@@ -12,7 +12,7 @@ from integrations.storage.restoring import restore
 
 
 class Command(HubCommand):
-    help = "Replaces the embedded database with a backup. The database it replaces is kept."
+    help = "Replace the embedded database with a backup. The database it replaces is kept."
     prepares_installation = False  # what is there may be damaged, or have lost its keys
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -14,7 +14,7 @@ from integrations.secrecy.rotation import rotate
 
 
 class Command(HubCommand):
-    help = "Makes a new encryption key and encrypts every secret and encrypted message again under it."
+    help = "Make a new encryption key and encrypt every secret and encrypted message again under it."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(

@@ -8,7 +8,7 @@ from integrations.management.base import HubCommand
 
 
 class Command(HubCommand):
-    help = "Sends a test alert by each configured channel."
+    help = "Send a test alert by each configured channel."
 
     def handle(self, **options: Any) -> None:
         if not (configured := channels.configured()):

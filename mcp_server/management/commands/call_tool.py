@@ -11,7 +11,7 @@ from mcp_server.protocol.errors import RpcError
 
 
 class Command(HubCommand):
-    help = "Calls an exposed tool for real. A queued message is sent by `serve`."
+    help = "Call an exposed tool for real. A queued message is sent by `serve`."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("application", metavar="APP")

@@ -12,7 +12,7 @@ from mcp_server.protocol.errors import RpcError
 
 
 class Command(HubCommand):
-    help = "Lists an Application's tools, as an agent with access to all of it sees them."
+    help = "List an Application's tools, as an agent with access to all of it sees them."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("application", metavar="APP")
