@@ -23,20 +23,37 @@ class Database:
         self.is_postgresql = connection.vendor == "postgresql"
         self._raw = connection.connection
         self._as_django_errors = connection.wrap_database_errors
+        self._held: list[tuple[str, Sequence[Any]]] = []
 
     def execute(self, sql: str, values: Sequence[Any] = ()) -> Any:
         """Values are marked with `?`."""
         with self._as_django_errors:
-            return self._raw.execute(sql.replace("?", "%s") if self.is_postgresql else sql, values)
+            if not self.is_postgresql:
+                return self._raw.execute(sql, values)
+            statements, self._held = [*self._held, (sql, values)], []
+            script = ";".join(each for each, _ in statements).replace("?", "%s")
+            cursor = self._raw.execute(script, [value for _, given in statements for value in given])
+            while cursor.nextset():
+                pass
+            return cursor
 
     def write(self, template: str, table: str, columns: tuple[str, ...], rows: Sequence[Any]) -> int:
         """`{rows}` in the template selects the `columns` of `rows`. Returns how many rows it changed."""
         return sum(self.execute(*each).rowcount for each in self._statements(template, table, columns, rows))
 
     def insert(self, table: str, rows: Sequence[msgspec.Struct], on_conflict: str = "") -> None:
-        if rows:
-            template = f"INSERT INTO {{table}} ({{columns}}) {{values}} {on_conflict}"
+        """On PostgreSQL it saves a round trip by going with the next statement, or with `flush`."""
+        if not rows:
+            return
+        template = f"INSERT INTO {{table}} ({{columns}}) {{values}} {on_conflict}"
+        if self.is_postgresql:
+            self._held += self._statements(template, table, rows[0].__struct_fields__, rows)
+        else:
             self.write(template, table, rows[0].__struct_fields__, rows)
+
+    def flush(self) -> None:
+        if self._held:
+            self.execute(*self._held.pop())
 
     def _statements(
         self, template: str, table: str, columns: tuple[str, ...], rows: Sequence[Any]

@@ -86,20 +86,21 @@ def commit(changes: Sequence[Change]) -> None:
                 new = list(change.new)  # it may have dropped some
             if change.use:
                 tally.add_use(change.use)
-        columns = ("uid", "claims", "prepared", *_OUTCOME)
-        if settled and database.write(_SETTLE, _MESSAGES, columns, settled) != len(settled):
-            raise ClaimLost
-        database.insert(_MESSAGES, new)
-        database.insert(Attempt._meta.db_table, [change.attempt for change in changes if change.attempt])
-        lines.promote(database, touched)
-        for change in changes:
-            if change.claim:
-                _claim(database, change.claim)
         for row in new:
             tally.add_message(row, is_new=True)
         for row in settled:
             tally.add_message(row, is_new=False)
+        database.insert(_MESSAGES, new)
+        database.insert(Attempt._meta.db_table, [change.attempt for change in changes if change.attempt])
         tally.write(database)
+        columns = ("uid", "claims", "prepared", *_OUTCOME)
+        if settled and database.write(_SETTLE, _MESSAGES, columns, settled) != len(settled):
+            raise ClaimLost
+        lines.promote(database, touched)
+        for change in changes:
+            if change.claim:
+                _claim(database, change.claim)
+        database.flush()
 
 
 def _claim(database: Database, claim: Claim) -> None:
