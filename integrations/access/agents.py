@@ -9,7 +9,7 @@ from django.utils.translation import gettext_noop
 
 from audit.log import Actor, door_name
 from integrations.exposable import exposable_models
-from integrations.models import Application, Connection, Definition, Interface, Message, Trigger
+from integrations.models import Application, Connection, Definition, Interface, Message, Trigger, Workflow
 from integrations.models.application import ApplicationPart
 
 CONFIGURE = "integrations.configure_over_mcp"
@@ -87,13 +87,19 @@ def why_in_use(stored: Any) -> str | None:
         return gettext_noop("It is active.")
     if isinstance(stored, Definition):
         return _why_any_in_use(Definition.objects.filter(pk=stored.pk))
-    if field := _HOLDERS.get(type(stored)):
+    if isinstance(stored, Workflow):
+        firing = Definition.objects.filter(pk__in=[each.pk for each in stored.deliveries()])
+        if stored.instances.exists() or _why_any_in_use(firing):
+            return gettext_noop("It has instances, or a Delivery that is in use fires its events.")
+    elif field := _HOLDERS.get(type(stored)):
         held = Q(**{field: stored.pk})
         models = [model for model in exposable_models() if hasattr(model, field)]
         if any(model.objects.filter(held, exposed=True).exists() for model in models):
             return gettext_noop("Something that is exposed to agents depends on it.")
         if _why_any_in_use(Definition.objects.filter(held)):
             return gettext_noop("A Definition that is in use depends on it.")
+    elif not (hasattr(stored, "active") or hasattr(stored, "exposed")):
+        return gettext_noop("The hub cannot tell whether it is in use.")  # a model that has no case above
     return None
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from integrations import exact_json
 from integrations.access import agents
-from integrations.models import Application, Connection, Definition, Interface
+from integrations.models import Application, Connection, Definition, Interface, Workflow, workflow
 from integrations.packs.result import Change, Result
 from integrations.packs.section import sections
 
@@ -64,6 +64,8 @@ def _targets(row: Any) -> Iterator[Any]:
     yield from filter(None, (getattr(row, field, None) for field in ("connection", "definition")))
     if isinstance(row, Definition):
         yield from row.destinations()
+        if row.connection.kind == workflow.KIND:
+            yield from Workflow.objects.filter(interface=row.interface_id, version=row.operation["model"])
 
 
 def _interfaces_of(row: Any) -> list[int]:

@@ -8,7 +8,9 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from integrations import exact_json
 from integrations.access import scope
+from integrations.message_search import holding
 from integrations.models import Attempt, Definition, Message, Outage, Status
 from integrations.models.message import FAILED, OFFLINE, WAITING, unseal
 from integrations.pipeline.receipts import SENTENCES
@@ -108,9 +110,10 @@ def search_messages(session: Session, **asked: Any) -> Fields:
 def _containing(session: Session, messages: QuerySet[Message], wanted: str) -> Iterator[int]:
     """Only in what the agent would be shown, or hits would spell out the rest letter by letter."""
     readable = messages.filter(encrypted=False, definition__encrypt_content=False)
-    for pk in list(readable.filter(payload__icontains=wanted).values_list("pk", flat=True)):
+    as_stored = exact_json.dumps(wanted)[1:-1].lower()
+    for pk in list(readable.filter(holding(wanted, in_replies=False)).values_list("pk", flat=True)):
         payload = Message.objects.filter(pk=pk).values_list("payload", flat=True).first() or ""
-        if wanted.lower() in session.catalogue.agent_scanner.clean_text(payload).lower():
+        if as_stored in session.catalogue.agent_scanner.clean_text(payload).lower():
             yield pk
 
 

@@ -26,7 +26,7 @@ def _parts() -> list[Section]:
 @tool(
     "Start here. Without `application`: the Applications, the names of the Outbound Credentials, and what "
     "became of your latest proposals. With it: that Application's Connections, Interfaces, Deliveries, "
-    "Collectors, Triggers, resources and prompts, one line each, with whether it is active and exposed.",
+    "Collectors, Triggers, Workflows, resources and prompts, with whether each is active and exposed.",
     optional={
         "application": APPLICATION,
         "search": text("Only those whose code contains this."),

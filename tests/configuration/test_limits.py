@@ -19,13 +19,17 @@ from integrations.models import (
     Proposal,
     Role,
     Trigger,
+    Workflow,
+    WorkflowInstance,
 )
 from integrations.packs import PackError, export_data, import_pack
 from integrations.packs.importing import MAX_AGENT_ENTRIES
 from integrations.packs.proposals import apply_or_propose
+from integrations.workflows.drafting import draft_model
 from mcp_server.models import Prompt, ResourceFolder
 from tests import factories, message_rows
 from tests.configuration.agent import engineer, new_delivery, pack
+from tests.workflows.models import approval
 
 pytestmark = pytest.mark.django_db
 
@@ -265,6 +269,23 @@ def test_the_connection_of_an_exposed_folder_is_in_use(root):
     place = {"interface": factories.interface(), "connection": link, "shared_account": True}
     factories.saved(ResourceFolder(code="manuals", exposed=True, **place))
     assert_only_proposed(root, pack(**MOVED), "exposed to agents")
+
+
+@pytest.mark.parametrize("use", ["an active Delivery", "an instance"])
+def test_a_workflow_is_a_draft_until_it_is_used(root, use):
+    def changed(limit):
+        model = approval(condition=f"workitem.getItemValueDouble('total') > {limit}")
+        return pack(workflows=[{"code": "invoice_de_1_0", "bpmn": model}])
+
+    assert apply_or_propose(root, draft_model(approval(), "MES", "ORDERS").pack)[1] is None
+    assert apply_or_propose(root, changed(5))[1] is None
+    if use == "an instance":
+        WorkflowInstance.objects.create(uid="one", workflow=Workflow.objects.get(), task=200)
+    else:
+        activated = pack(deliveries=[{"code": Delivery.objects.first().code, "active": True}])
+        assert "integrations.Workflow" in str(apply_or_propose(root, activated, dry_run=True)[1].review)
+        import_pack(TERMINAL, activated, partial=True)
+    assert_only_proposed(root, changed(6), "fires its events")
 
 
 def test_it_proposes_only_what_its_user_may_change(link):

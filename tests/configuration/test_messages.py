@@ -18,11 +18,11 @@ def test_a_real_failure_is_found_and_explained(hub, agent, destination, link):
     key = factories.api_key()
     hub.deliver(key, "CREATE_ORDER", {"order": "A1"})
     destination.answers({"problem": "no such line"}, status=422)
-    uid = hub.deliver(key, "CREATE_ORDER", {"order": "A2"}).json["message_id"]
-    for asked in ({"status": "failed"}, {"contains": "a2", "application": "MES", "last_minutes": 60}):
+    uid = hub.deliver(key, "CREATE_ORDER", {"order": 'A2 "x"'}).json["message_id"]
+    for asked in ({"status": "failed"}, {"contains": 'a2 "x"', "application": "MES", "last_minutes": 60}):
         assert ids(agent("search_messages", **asked)) == [uid]
     told = agent("explain_message", message_id=uid)
-    assert (told["reason"], told["input"]) == ("rejected", {"order": "A2"})
+    assert (told["reason"], told["input"]) == ("rejected", {"order": 'A2 "x"'})
     assert "422" in told["cause"]
     assert told["last_attempts"][0]["reply"]["body"] == {"problem": "no such line"}
 
