@@ -2,7 +2,6 @@ from typing import Any
 
 from django.apps import AppConfig
 from django.db import transaction
-from django.db.models.signals import post_delete
 
 
 class McpServerConfig(AppConfig):
@@ -17,7 +16,6 @@ class McpServerConfig(AppConfig):
         editing.saved.connect(_announce)
         for model in OFFERS:
             scope.register(model, "interface")
-            post_delete.connect(_forget_usage, sender=model)
 
 
 def _announce(changed: list[str], **kwargs: Any) -> None:
@@ -25,9 +23,3 @@ def _announce(changed: list[str], **kwargs: Any) -> None:
         from mcp_server.integration.news import announce
 
         transaction.on_commit(announce)
-
-
-def _forget_usage(instance: Any, **kwargs: Any) -> None:
-    from mcp_server.models import OfferUsage
-
-    OfferUsage.objects.filter(offer=instance.key).delete()

@@ -50,9 +50,13 @@ class ImportCommand(HubCommand):
             advice = "See how with --dry-run, or apply it with --switch-off-tools and expose them again."
             raise CommandError(f"Nothing was imported. {error}\n{advice}") from None
         except PackError as error:
-            raise CommandError(f"Nothing was imported.\n{error}") from None
+            raise CommandError(f"Nothing was imported.\n{self.explain(error)}") from None
         self._report(result)
         return result
+
+    def explain(self, error: PackError) -> PackError:
+        """For a command whose user never sees the Pack."""
+        return error
 
     def _report(self, result: Result) -> None:
         say = self.stdout.write

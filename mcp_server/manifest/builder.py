@@ -75,7 +75,9 @@ class Manifest:
     def openai_function(self, definition: dict[str, Any], **keys: Unpack[ToolKeys]) -> Self:
         return self._add("tools", {**tool_from(definition), **keys})
 
-    def resource(self, name: str, uri: str, *, data: bytes | None = None, **keys: Unpack[ResourceKeys]) -> Self:
+    def resource(
+        self, name: str, uri: str, *, data: bytes | None = None, **keys: Unpack[ResourceKeys]
+    ) -> Self:
         """`data` is a file's content."""
         file = {} if data is None else {"base64": b64encode(data).decode()}
         return self._add("resources", {"name": name, "uri": uri, **file, **keys})

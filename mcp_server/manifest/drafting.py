@@ -30,7 +30,9 @@ class Draft:
     def __init__(self, manifest: dict[str, Any], application: str, interface: str) -> None:
         self.version = str(manifest.get("version") or builder.DEFAULT_VERSION)
         self._application = application
-        self._connections = dict(Connection.objects.filter(application__code=application).values_list("code", "kind"))
+        self._connections = dict(
+            Connection.objects.filter(application__code=application).values_list("code", "kind")
+        )
         self._new_connections: list[Entry] = []
         self.sections: dict[str, list[Entry]] = {}
         if problems := [Problem(text) for text in self._take(manifest)]:
@@ -43,7 +45,9 @@ class Draft:
         match problem.path:
             case ("applications", 0, "interfaces", 0, str(section), int(index), *keys):
                 noun = "tool" if section in ("deliveries", "collectors") else section[:-1]
-                own_keys = tuple({"code": "name"}.get(key, key) for key in keys if key not in ("operation", "tool"))
+                own_keys = tuple(
+                    {"code": "name"}.get(key, key) for key in keys if key not in ("operation", "tool")
+                )
                 name = self.sections[section][index]["code"]
                 return Problem(f"The {noun} {name}: {Problem(problem.message, own_keys)}")
         return problem
@@ -94,13 +98,17 @@ class Draft:
         else:
             connection, remote = self._remote(keys["remote"], ["route", "connection", "function"])
             operation |= remote
-        tool = {"name": keys["code"]} | {key: keys[key] for key in ("description", "limit_per_minute") if key in keys}
+        tool = {"name": keys["code"]} | {
+            key: keys[key] for key in ("description", "limit_per_minute") if key in keys
+        }
         schema = keys["input_schema"] or {"type": "object", "properties": {}}
         entry = {"code": keys["code"], "connection": connection, "operation": operation, "tool": tool}
         entry |= {"parameters": None, "input_schema": schema}
         stored = Definition.objects.filter(application__code=self._application, code=keys["code"]).first()
         if stored and stored.is_delivery == bool(keys["read_only"]):
-            raise ValueError(f"It is stored as a {stored.get_type_display()}. To change read_only, delete that first.")
+            raise ValueError(
+                f"It is stored as a {stored.get_type_display()}. To change read_only, delete that first."
+            )
         if not keys["read_only"]:
             return "deliveries", entry | {"mode": "sync"}
         if isinstance(schema, dict) and not schema.get("properties"):

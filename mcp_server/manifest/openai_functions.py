@@ -15,7 +15,9 @@ def _relaxed(schema: Any) -> Any:
         return schema
     schema = dict(schema)
     if properties := schema.get("properties"):
-        optional = {name: inner for name, each in properties.items() if (inner := _without_null(each)) is not None}
+        optional = {
+            name: inner for name, each in properties.items() if (inner := _without_null(each)) is not None
+        }
         schema["properties"] = properties | optional
         schema["required"] = [name for name in schema.get("required", []) if name not in optional]
     for key in schema.keys() & {"properties", "$defs"}:

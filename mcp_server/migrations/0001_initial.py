@@ -409,30 +409,6 @@ class Migration(migrations.Migration):
             bases=(simple_history.models.HistoricalChanges, models.Model),
         ),
         migrations.CreateModel(
-            name="OfferUsage",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("offer", models.CharField(max_length=40)),
-                ("caller", models.CharField(max_length=40)),
-                ("caller_name", models.CharField(max_length=150)),
-                ("calls", models.BigIntegerField(default=0)),
-                ("failures", models.BigIntegerField(default=0)),
-                ("last_used_at", models.DateTimeField()),
-                ("last_failed", models.BooleanField(default=False)),
-            ],
-            options={
-                "default_permissions": (),
-                "constraints": [
-                    models.UniqueConstraint(fields=("offer", "caller"), name="offer_usage_unique")
-                ],
-            },
-        ),
-        migrations.CreateModel(
             name="Prompt",
             fields=[
                 (
@@ -515,13 +491,6 @@ class Migration(migrations.Migration):
                 "verbose_name_plural": "Prompts",
                 "ordering": ["application__code", "code"],
                 "abstract": False,
-                "constraints": [
-                    models.UniqueConstraint(
-                        fields=("application", "code"),
-                        name="prompt_code_unique",
-                        violation_error_message="This code is already used in this Application.",
-                    )
-                ],
             },
         ),
         migrations.CreateModel(
@@ -635,14 +604,6 @@ class Migration(migrations.Migration):
                 "verbose_name_plural": "Resources",
                 "ordering": ["application__code", "code"],
                 "abstract": False,
-                "constraints": [
-                    models.UniqueConstraint(
-                        fields=("application", "code"),
-                        name="resource_code_unique",
-                        violation_error_message="This code is already used in this Application.",
-                    ),
-                    models.UniqueConstraint(fields=("application", "uri"), name="resource_uri_unique"),
-                ],
             },
         ),
         migrations.CreateModel(
@@ -761,13 +722,98 @@ class Migration(migrations.Migration):
                 "verbose_name_plural": "Resource folders",
                 "ordering": ["application__code", "code"],
                 "abstract": False,
-                "constraints": [
-                    models.UniqueConstraint(
-                        fields=("application", "code"),
-                        name="resourcefolder_code_unique",
-                        violation_error_message="This code is already used in this Application.",
-                    )
-                ],
             },
+        ),
+        migrations.CreateModel(
+            name="OfferUsage",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("caller", models.CharField(max_length=40)),
+                ("caller_name", models.CharField(max_length=150)),
+                ("calls", models.BigIntegerField(default=0)),
+                ("failures", models.BigIntegerField(default=0)),
+                ("last_used_at", models.DateTimeField()),
+                ("last_failed", models.BooleanField(default=False)),
+                (
+                    "prompt",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="usage",
+                        to="mcp_server.prompt",
+                    ),
+                ),
+                (
+                    "resource",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="usage",
+                        to="mcp_server.resource",
+                    ),
+                ),
+                (
+                    "resourcefolder",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="usage",
+                        to="mcp_server.resourcefolder",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="prompt",
+            constraint=models.UniqueConstraint(
+                fields=("application", "code"),
+                name="prompt_code_unique",
+                violation_error_message="This code is already used in this Application.",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="resource",
+            constraint=models.UniqueConstraint(
+                fields=("application", "code"),
+                name="resource_code_unique",
+                violation_error_message="This code is already used in this Application.",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="resource",
+            constraint=models.UniqueConstraint(fields=("application", "uri"), name="resource_uri_unique"),
+        ),
+        migrations.AddConstraint(
+            model_name="resourcefolder",
+            constraint=models.UniqueConstraint(
+                fields=("application", "code"),
+                name="resourcefolder_code_unique",
+                violation_error_message="This code is already used in this Application.",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="offerusage",
+            constraint=models.UniqueConstraint(fields=("resource", "caller"), name="resource_usage_unique"),
+        ),
+        migrations.AddConstraint(
+            model_name="offerusage",
+            constraint=models.UniqueConstraint(
+                fields=("resourcefolder", "caller"), name="resourcefolder_usage_unique"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="offerusage",
+            constraint=models.UniqueConstraint(fields=("prompt", "caller"), name="prompt_usage_unique"),
         ),
     ]

@@ -1,4 +1,5 @@
 import re
+from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -12,6 +13,13 @@ from mcp_server.models.arguments import NAME
 from mcp_server.models.offer import Offer
 
 KINDS = ("remote", "file", "http")  # of the Connections that documents can come from
+
+
+def why_misnamed(name: str, is_a_tool: bool) -> Any:
+    """A remote listing is the function of the folder's name."""
+    if not re.fullmatch(NAME, name):
+        return _("Name a folder like an identifier: letters, digits and _, with no digit first.")
+    return _("A folder cannot be named like a tool.") if is_a_tool else None
 
 
 class ResourceFolder(Offer):
@@ -64,13 +72,10 @@ class ResourceFolder(Offer):
         return None
 
     def find_problems(self, problems: Problems) -> None:
-        if self.code and not re.fullmatch(NAME, self.code):
-            problems.add(
-                "code", _("Name a folder like an identifier: letters, digits and _, no digit first.")
-            )
         named_alike = models.Q(tool_name=self.code) | models.Q(tool_name="", code=self.code)
-        if self.code and (tool := Definition.objects.filter(named_alike, application=self.application_id)):
-            problems.add("code", _("A folder cannot be named like the tool %s.") % tool[0])
+        tools = Definition.objects.filter(named_alike, application=self.application_id)
+        if self.code and self._is_new_name() and (reason := why_misnamed(self.code, tools.exists())):
+            problems.add("code", reason)
         with problems.of("script"):
             compiled(self.script)
         if self.connection_id:
@@ -90,6 +95,10 @@ class ResourceFolder(Offer):
         fixed = self.path.replace("{id}", "") if kind == "http" else self.path
         if ".." in fixed.split("/") or "://" in fixed or (kind != "file" and re.search("[{}?#]", fixed)):
             problems.add("path", _("Give a plain path under the Connection's address."))
+
+    def _is_new_name(self) -> bool:
+        """A tool that took the name later must not stop anyone from switching the folder off."""
+        return not ResourceFolder.objects.filter(pk=self.pk, code=self.code).exists()
 
     def _is_only_switched_off(self) -> bool:
         same = {"connection": self.connection_id, "shared_account": self.shared_account}

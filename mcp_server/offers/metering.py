@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from django.db import transaction
@@ -26,7 +27,17 @@ if TYPE_CHECKING:
 
 GATHER_SECONDS = 0.25  # a read stores nothing else, so it does not wait for its count to reach the disk
 
-_uncommitted: WeakKeyDictionary[Hub, dict[tuple[str, str], OfferUsage]] = WeakKeyDictionary()
+
+@dataclass(slots=True)
+class _Uses:
+    row: Any
+    caller: Caller
+    calls: int = 0
+    failures: int = 0
+    last_failed: bool = False
+
+
+_uncommitted: WeakKeyDictionary[Hub, dict[tuple[str, str], _Uses]] = WeakKeyDictionary()
 
 
 @asynccontextmanager
@@ -49,33 +60,33 @@ async def metered(server: "IntegrationServer", served: Served, listing: bool = F
 
 
 def _count(hub: Hub, served: Served, caller: Caller, failed: bool) -> None:
-    if (uses := _uncommitted.get(hub)) is None:
-        uses = _uncommitted[hub] = {}
+    if (waiting := _uncommitted.get(hub)) is None:
+        waiting = _uncommitted[hub] = {}
         hub.spawn(_commit_soon(hub))
-    if (use := uses.get((served.key, caller.id))) is None:
-        use = OfferUsage(offer=served.key, caller=caller.id, caller_name=caller.name)
-        uses[served.key, caller.id] = use
-    use.calls += 1
-    use.failures += failed
-    use.last_failed = failed
+    uses = waiting.setdefault((served.key, caller.id), _Uses(served.row, caller))
+    uses.calls += 1
+    uses.failures += failed
+    uses.last_failed = failed
 
 
 async def _commit_soon(hub: Hub) -> None:
     await asyncio.sleep(GATHER_SECONDS)
-    uses = _uncommitted.pop(hub)
-    await hub.database(_add, [uses[key] for key in sorted(uses)])  # in one order, or two could deadlock
+    waiting = _uncommitted.pop(hub)
+    await hub.database(_add, [waiting[key] for key in sorted(waiting)])  # in one order, or two could deadlock
 
 
-def _add(uses: list[OfferUsage]) -> None:
+def _add(batch: list[_Uses]) -> None:
     now = timezone.now()
     with transaction.atomic():
-        for use in uses:
-            whose = {"offer": use.offer, "caller": use.caller}
-            OfferUsage.objects.bulk_create([OfferUsage(**whose, last_used_at=now)], ignore_conflicts=True)
-            OfferUsage.objects.filter(**whose).update(
-                calls=F("calls") + use.calls,
-                failures=F("failures") + use.failures,
-                caller_name=use.caller_name,
-                last_failed=use.last_failed,
+        for uses in batch:
+            whose = {f"{uses.row._meta.model_name}_id": uses.row.pk, "caller": uses.caller.id}
+            counter = OfferUsage.objects.filter(**whose)
+            if not counter.exists() and type(uses.row).objects.filter(pk=uses.row.pk).exists():
+                OfferUsage.objects.bulk_create([OfferUsage(**whose, last_used_at=now)], ignore_conflicts=True)
+            counter.update(
+                calls=F("calls") + uses.calls,
+                failures=F("failures") + uses.failures,
+                caller_name=uses.caller.name,
+                last_failed=uses.last_failed,
                 last_used_at=now,
             )

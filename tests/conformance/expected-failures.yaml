@@ -34,4 +34,3 @@ server:
   - input-required-result-result-type
   - input-required-result-tampered-state
   - input-required-result-ignore-extra-params
-  - input-required-result-validate-input

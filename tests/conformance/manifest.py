@@ -35,7 +35,7 @@ for name, script in {
     "image_content": IMAGE,
     "audio_content": f"audio({_silence()!r})",
     "embedded_resource": 'resource("test://embedded-resource", "Some text.")',
-    "multiple_content_types": f'["Some text.", {IMAGE}, resource("test://mixed-content-resource", {{"a": 1}})]',
+    "multiple_content_types": f'["Text.", {IMAGE}, resource("test://mixed-content-resource", {{"a": 1}})]',
     "error_handling": 'raise ValueError("It always fails.")',
     # These two only have to answer with no request and no log message of their own.
     "streaming_elicitation": '"Done."',
@@ -44,7 +44,9 @@ for name, script in {
     manifest.tool(f"test_{name}", description=f"The suite's {name}.", script=script, limit_per_minute=1000)
 
 manifest.resource("text", "test://static-text", description="A text.", text="Some text.")
-manifest.resource("binary", "test://static-binary", description="A file.", data=ONE_PIXEL, mime_type="image/png")
+manifest.resource(
+    "binary", "test://static-binary", description="A file.", data=ONE_PIXEL, mime_type="image/png"
+)
 manifest.resource(
     "template",
     "test://template/{id}/data",
@@ -57,7 +59,10 @@ manifest.prompt("test_simple_prompt", description="A text.", template="Some text
 manifest.prompt(
     "test_prompt_with_arguments",
     description="Two arguments.",
-    arguments=[{"name": "arg1", "required": True, "suggestions": ["part"]}, {"name": "arg2", "required": True}],
+    arguments=[
+        {"name": "arg1", "required": True, "suggestions": ["part"]},
+        {"name": "arg2", "required": True},
+    ],
     template="{{ arg1 }} and {{ arg2 }}",
 )
 manifest.prompt(

@@ -52,9 +52,13 @@ def _run(name: str) -> dict[str, Any]:
         manifest = runpy.run_path(name).get("manifest")
         manifest = manifest() if callable(manifest) else manifest
     except (Exception, SystemExit) as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == name]
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == name
+        ]
         where = f" in line {lines[-1]}" if lines else ""
-        raise CommandError(f"Nothing was imported. {name} failed{where}: {type(error).__name__}: {error}") from None
+        raise CommandError(
+            f"Nothing was imported. {name} failed{where}: {type(error).__name__}: {error}"
+        ) from None
     if not isinstance(manifest, Manifest | dict):
         raise CommandError(f"Nothing was imported. {name} must set `manifest` to a Manifest or a dict.")
     return manifest.build() if isinstance(manifest, Manifest) else manifest
