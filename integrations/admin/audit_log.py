@@ -34,6 +34,7 @@ ACTIONS: dict[str, tuple[Any, dict[str, tuple[Any, str]]]] = {
             "deleted": (_("Deleted"), "red"),
             "rights_changed": (_("Rights changed"), "orange"),
             "pack_imported": (_("Pack imported"), "blue"),
+            "manifest_loaded": (_("Manifest loaded"), "blue"),
             "connection_tested": (_("Connection tested"), ""),
             "writes_frozen": (_("Writes frozen"), "orange"),
             "writes_unfrozen": (_("Writes unfrozen"), "green"),
