@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from typing import Any
 
-from integrations import exact_json
+from integrations import bulky, exact_json
 from integrations.access.callers import Caller
 from integrations.catalogue import Catalogue, Route
 from integrations.contracts import IDEMPOTENCY_KEY
@@ -87,7 +87,7 @@ class IntegrationServer(Server):
             fields = await status_tool.call(self.hub, self.catalogue, *asked)
         except (Refused, Unavailable) as refusal:
             return self._refusal(refusal, None)
-        return tool_result(fields, self.catalogue.agent_scanner)
+        return await bulky.work_on(fields, tool_result, fields, self.catalogue.agent_scanner)
 
     async def call_route(self, route: Route, name: str, arguments: dict[str, Any], version: str) -> Result:
         catalogue, scanner = self.catalogue, self.catalogue.agent_scanner
@@ -103,8 +103,8 @@ class IntegrationServer(Server):
         self.summary += f" message={receipt.row.uid} status={receipt.row.status}"
         is_error = receipt.row.status in _ERRORS
         if route.traits.mcp_content:
-            return own_content.result(receipt, scanner, version, is_error)
-        return tool_result(receipt.fields(), scanner, is_error)
+            return await bulky.work_on(receipt.reply, own_content.result, receipt, scanner, version, is_error)
+        return await bulky.work_on(receipt.reply, tool_result, receipt.fields(), scanner, is_error)
 
     def _refusal(self, error: Refused | Unavailable, route: Route | None) -> Result:
         refusal = error if isinstance(error, Refused) else Refused("unavailable", str(error))
