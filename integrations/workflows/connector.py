@@ -8,7 +8,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from pydantic import Field
 
-from integrations.connectors.base import Connector, Job, Options, Request, Traits
+from integrations.connectors.base import Connector, Endpoint, Job, Options, Request, Traits
 from integrations.connectors.failures import Offline, Reply, Temporary, Unknown
 from integrations.connectors.named_values import object_of
 from integrations.database import DatabaseThreads, Unavailable
@@ -23,14 +23,15 @@ class Operation(Options):
     event: int = Field(ge=1, title="Event", description="The id of the event.")
 
 
-_database = DatabaseThreads(2, "workflows")  # shared, so that more Connections open no more sessions
-
-
 class WorkflowConnector(Connector):
     label = "Workflow"
     schemes = ()
     example_url = ""
     DeliveryOperation = Operation
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(endpoint)
+        self.database = DatabaseThreads(2, "workflows")
 
     @classmethod
     def check_url(cls, url: str) -> None:
@@ -67,14 +68,14 @@ class WorkflowConnector(Connector):
         give_up_at = time.monotonic() + self.endpoint.timeout
         while time.monotonic() < give_up_at:
             try:
-                move = await _database(Move.look_up, request, message_id)
+                move = await self.database(Move.look_up, request, message_id)
             except Unavailable as error:
                 raise Temporary(str(error)) from None
             if not isinstance(move, Move):
                 return Reply(move)
             step = await asyncio.to_thread(move.work_out)
             try:
-                if answer := await _database(move.commit, step):
+                if answer := await self.database(move.commit, step):
                     return Reply(answer)
             except Unavailable as error:
                 raise Unknown(str(error)) from None
@@ -83,6 +84,9 @@ class WorkflowConnector(Connector):
     async def check(self) -> AsyncIterator[str]:
         yield "Read the hub's database"
         try:
-            await _database(Workflow.objects.exists)
+            await self.database(Workflow.objects.exists)
         except Unavailable as error:
             raise Offline(str(error)) from None
+
+    async def close(self) -> None:
+        self.database.close()

@@ -82,9 +82,9 @@ class Drawing:
 def draw(bpmn: str) -> Drawing:
     """As its author laid it out; or, if the file does not place every element, in columns from the start."""
     root = document.parse(bpmn)
-    elements = {each.get("id"): each for each in root.iter(f"{BPMN}*") if each.get("id")}
-    nodes = [each.get("id") for each in root.iterfind(f"{BPMN}process/{BPMN}*") if is_node(each)]
-    placed = {each.get("bpmnElement"): each for each in root.iter(f"{_DI}BPMNShape", f"{_DI}BPMNEdge")}
+    elements = {each.get("id", ""): each for each in root.iter(f"{BPMN}*") if each.get("id")}
+    nodes = [each.get("id", "") for each in root.iterfind(f"{BPMN}process/{BPMN}*") if is_node(each)]
+    placed = {each.get("bpmnElement", ""): each for each in root.iter(f"{_DI}BPMNShape", f"{_DI}BPMNEdge")}
     boxes = {key: box for key, each in placed.items() if key in elements and (box := _box(each))}
     flows = root.findall(f"{BPMN}process/{BPMN}sequenceFlow")
     if not boxes.keys() >= set(filter(None, nodes)):
@@ -93,9 +93,9 @@ def draw(bpmn: str) -> Drawing:
     for key, box in sorted(boxes.items(), key=lambda pair: -pair[1].width * pair[1].height):
         drawing.shapes.append(_shape(elements[key], box, _label_box(placed.get(key))))
     for flow in (*flows, *root.iter(f"{BPMN}association", f"{BPMN}messageFlow")):
-        ends = [boxes.get(flow.get(end)) for end in ("sourceRef", "targetRef")]
+        ends = [boxes.get(flow.get(end, "")) for end in ("sourceRef", "targetRef")]
         if ends[0] and ends[1]:
-            drawing.edges.append(_edge(flow, ends[0], ends[1], placed.get(flow.get("id"))))
+            drawing.edges.append(_edge(flow, ends[0], ends[1], placed.get(flow.get("id", ""))))
     return drawing
 
 
@@ -143,7 +143,7 @@ def _shape(element: Xml, box: Box, label_box: Box | None) -> Shape:
         label = _lines(text, box.cx, box.y + box.height + 3, 120)
     number = element.get(f"{IMIXS}processid") or element.get(f"{IMIXS}activityid") or ""
     is_link = "link" in document.definitions_of(element)
-    return Shape(element.get("id"), form, tag_of(element), box, number.strip(), label, is_link)
+    return Shape(element.get("id", ""), form, tag_of(element), box, number.strip(), label, is_link)
 
 
 def _edge(flow: Xml, source: Box, target: Box, placed: Xml | None) -> Edge:
@@ -169,7 +169,7 @@ def _border(box: Box, toward: Box) -> Point:
 def _columns(nodes: dict[str, Xml], flows: list[Xml]) -> dict[str, Box]:
     following = defaultdict(list)
     for flow in flows:
-        following[flow.get("sourceRef")].append(flow.get("targetRef"))
+        following[flow.get("sourceRef")].append(flow.get("targetRef", ""))
     columns: dict[str, int] = {}
     for origin in sorted(nodes, key=lambda key: tag_of(nodes[key]) != "startEvent"):
         beside = next((columns[key] for key in following[origin] if key in columns), 0)

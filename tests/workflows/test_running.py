@@ -125,4 +125,5 @@ def test_a_repeated_message_moves_once_and_gets_the_same_answer(transactional_db
     uid = repeated(request(100, 10, **{"invoice.total": 5000}), "one")["id"]
     repeated(request(200, 10, uid), "two")
     assert repeated(request(200, 20, uid), "three")["state"] == "Approved"
+    connector.database.close()
     assert WorkflowInstance.objects.get().moves == WorkflowStep.objects.count() == 3
