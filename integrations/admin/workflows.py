@@ -10,7 +10,7 @@ from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 
 from integrations.access import scope
-from integrations.admin.base import ConfigAdmin, action, actor_of, user_of, viewable
+from integrations.admin.base import Section, SectionedAdmin, action, actor_of, user_of, viewable
 from integrations.admin.import_bpmn import ImportBpmn
 from integrations.models import Delivery, Workflow, WorkflowInstance
 from integrations.packs import import_pack
@@ -22,21 +22,21 @@ MAKE_TOOL = "integrations.add_delivery"
 
 
 @admin.register(Workflow)
-class WorkflowAdmin(ConfigAdmin):
+class WorkflowAdmin(SectionedAdmin):
     empty_icon = "schema"
     empty_state = _("Upload an Imixs BPMN model to offer its events as tools.")
     list_display = ["code", "version", "interface", "description", "changed_at"]
     list_filter = ["application"]
     list_select_related = ["interface__application"]
     search_fields = ["code", "version", "description"]
-    fields = ["description"]
+    sections = [Section(_("Workflow"), ("description",))]
     change_form_template = "hub/workflows/workflow.html"
 
     def get_urls(self) -> list[URLPattern]:
         return [self.route("<str:object_id>/download/", self.download, "download"), *super().get_urls()]
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> Any:
-        return ImportBpmn.as_view()(request)
+        return ImportBpmn.as_view(extra_context={"opts": self.opts})(request)
 
     def download(self, request: HttpRequest, object_id: str) -> HttpResponse:
         workflow = self.row_or_404(request, object_id)

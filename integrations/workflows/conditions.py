@@ -87,6 +87,13 @@ def problem_with(condition: str) -> str:
     return ""
 
 
+def items_named(condition: str) -> set[str]:
+    names = re.findall(
+        r"""\bworkitem\.(?:\w+\(\s*['"]([^'"]+)|([\w$]+))|\bworkitem\[['"]([^'"]+)""", condition
+    )
+    return {"".join(spellings).lower() for spellings in names}
+
+
 def holds(condition: str, items: Items) -> bool:
     """Blocks for up to SECONDS of processor time. Raises Stuck."""
     import quickjs

@@ -35,6 +35,7 @@ class Node:
     number: int = 0
     flows: list[Flow] = field(default_factory=list, repr=False)
     sets: Items = field(default_factory=dict)
+    leaves_unset: set[str] = field(default_factory=set)  # items that Imixs would set here
     tool: Tag | None = None
     resource: Tag | None = None
     events: dict[int, "Node"] = field(default_factory=dict, repr=False)  # of a task

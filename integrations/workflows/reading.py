@@ -36,6 +36,7 @@ class _Reader:
         self.root = root
         self.nodes: dict[str, Node] = {}
         self.elements: dict[Node, Xml] = {}
+        self.unset: set[str] = set()
         self.found: dict[str, list[str]] = defaultdict(list)
 
     def report(self, what: str, place: str) -> None:
@@ -57,6 +58,7 @@ class _Reader:
             raise ModelError(_("A model has at most %(nodes)d elements and %(flows)d flows.") % limits)
         for element in elements:
             self._add_node(element)
+        self.unset = {name for node in self.elements for name in node.leaves_unset}
         for element in flows:
             self._add_flow(element)
         self._join_links()
@@ -106,6 +108,8 @@ class _Reader:
             self.report("misplaced", str(source))
         elif condition and (problem := conditions.problem_with(condition)):
             self.report("condition", f"{name_of(element) or element.get('id')} ({problem})")
+        for name in sorted(conditions.items_named(condition) & self.unset):
+            self.report("unset", name)
         source.flows.append(
             Flow(target, condition, self.elements[source].get("default") == element.get("id"))
         )

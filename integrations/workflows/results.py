@@ -33,6 +33,11 @@ def read_result(event: Node, result: str, documentation: str, report: Report) ->
                 report("item", f"{name} in {event}")
         else:
             report("markup", _described(element, event))
+            if element.tag == "item" and name == "approvedby":
+                group = (element.inner or "").strip().lower()
+                event.leaves_unset |= {f"{group}$approvers", f"{group}$approvedby"}
+            elif element.tag == "item" and name not in _FOR_IMIXS_ITSELF:
+                event.leaves_unset.add(name)
 
 
 def _read_ai_tag(event: Node, element: markup.Element, report: Report) -> None:

@@ -20,6 +20,7 @@ REFUSED: dict[str, Any] = {
     "ambiguous": _("Several flows lead on, and no condition chooses among them"),
     "misplaced": _("A condition belongs on a flow that leaves a gateway"),
     "condition": _("A condition cannot be run"),
+    "unset": _("A condition reads an item that only unsupported markup sets"),
     "link": _("A link needs exactly one catching link event of the same name"),
     "unclosed": _("A tag is never closed"),
     "item": _("A result item does not fit its type"),

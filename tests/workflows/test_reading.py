@@ -140,6 +140,11 @@ def test_tags_typed_into_the_file_as_xml_count():
         (bpmn("t e10 t2"), "whole number"),
         (bpmn("t1 e10 throw1"), "link event.*LINK1"),
         (bpmn("t1 e10 t2", when={"e10 t2": "true"}), "leaves a gateway"),
+        (approval(e10=result('<item name="invoice.total"><itemvalue>a</itemvalue></item>')), "sets: invoice"),
+        (
+            approval(condition="!workitem.team$approvers", e10=result('<item name="approvedby">Team</item>')),
+            r"sets: team\$approvers",
+        ),
         (approval(condition="a >"), "g-t200 .SyntaxError"),
         (approval(condition="workitem.save()"), r"no workitem\.save"),
         (approval(e10=result('<imixs-ai name="TOOL"><name>a</name>')), "never closed"),
