@@ -75,7 +75,7 @@ class _Reader:
         return [node for node in self.elements if node.kind == kind]
 
     def _name(self) -> str:
-        processes = (self.elements[task].getparent() for task in self._of_kind("task"))
+        processes = self.root.iterfind(f"{BPMN}process/*[@{IMIXS}processid]/..")
         return ", ".join(dict.fromkeys(name_of(each) for each in processes if name_of(each)))
 
     def _add_node(self, element: Xml) -> None:
@@ -124,7 +124,7 @@ class _Reader:
                     catching[name].append(node)
                 else:
                     throwing.append((name, node))
-            elif task := self.nodes.get(element.get("attachedToRef")):
+            elif (host := element.get("attachedToRef")) and (task := self.nodes.get(host)):
                 task.flows.append(Flow(node))
         for name, node in throwing:
             if len(catching[name]) == 1:

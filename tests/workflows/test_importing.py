@@ -58,7 +58,7 @@ def test_the_command_names_what_is_not_supported(tmp_path):
     file.write_text(approval(e20=items(txtmailsubject="Hi")))
     call_command("import_bpmn", "ERP/INVOICES", str(file), stdout=out)
     assert "Not supported: No mail is sent: 20 (Approve)." in out.getvalue()
-    assert str(Workflow.objects.get()) == "ERP/invoice_de_1_0"
+    assert Workflow.objects.values_list("code", "description").get() == ("invoice_de_1_0", "Invoices")
     file.write_text(bpmn("t1 e10 fork t2"))
     with pytest.raises(CommandError, match="Parallel"):
         call_command("import_bpmn", "ERP/INVOICES", str(file))

@@ -2,13 +2,20 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
+import httpx2
 import pytest
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
 
 from audit.log import TERMINAL
+from cms.demo import INVOICE_MODEL
 from integrations import editing
 from integrations.models import Connection, Delivery, WorkflowInstance, WorkflowStep
+from integrations.pipeline import actions
 from integrations.workflows.moving import Move
+from mcp_server.models import Resource
 from tests import factories
+from tests.hub import authorization, reaches
 from tests.workflows.models import approval, expose_all, upload
 
 SUBMIT, NOTE, APPROVE, REJECT = (f"invoice_de_1_0_{key}" for key in ("100_10", "200_10", "200_20", "200_30"))
@@ -59,6 +66,37 @@ def test_an_invoice_goes_from_submitted_to_approved(call):
     last = WorkflowStep.objects.latest("pk")
     assert (last.caller, last.events, last.changed_items) == ("agent", ["20 (Approve)"], {"by": "ana"})
     assert call(SUBMIT, workitem={"invoice.total": 1000})["response"]["body"]["state"] == "Approved"
+
+
+def test_the_official_client_runs_the_demos_model(hub):
+    upload(INVOICE_MODEL.read_bytes())
+    expose_all()
+    editing.switch_tool(TERMINAL, Resource.objects.get(), True)
+    headers = {"Authorization": authorization(factories.api_key())}
+
+    async def use():
+        http = httpx2.AsyncClient(headers=headers, trust_env=False)
+        async with http, Client(streamable_http_client(hub.mcp_url(), http_client=http)) as client:
+            rules = await client.read_resource("imixs://workflow/invoice-en-1.0/100/10")
+            assert rules.contents[0].text.startswith("# Approving invoices\n\nAn invoice")
+            first = await client.call_tool("submit_invoice", {"workitem": {"invoice.number": "INV-7"}})
+            uid = first.structured_content["response"]["body"]["id"]
+            return await client.call_tool("reject_invoice", {"id": uid})
+
+    with ThreadPoolExecutor(1) as pool:
+        result = pool.submit(asyncio.run, use()).result()
+    assert result.structured_content["response"]["body"]["state"] == "Rejected"
+
+
+def test_a_decision_can_wait_for_a_person(call):
+    delivery = Delivery.objects.get(code=APPROVE)
+    delivery.mode, delivery.requires_approval = "async", True
+    factories.saved(delivery)
+    message = reaches(call(APPROVE, id=submitted(call))["message_id"], "queued")
+    assert WorkflowInstance.objects.get().state == "Waiting"
+    actions.approve(TERMINAL, message)
+    reaches(message.uid, "done")
+    assert WorkflowInstance.objects.get().state == "Approved"
 
 
 def test_a_refused_call_names_the_cause_and_changes_nothing(call):
