@@ -41,14 +41,14 @@ def browsers(tools):
 
 
 class Socket(ApplicationCommunicator):
-    def __init__(self, client, origin="http://localhost:8000"):
+    def __init__(self, client, origin="http://localhost:8000", consumer=live.LiveCounters):
         cookie = "; ".join(f"{name}={each.value}" for name, each in client.cookies.items())
         headers = {"host": "localhost:8000", "origin": origin, "cookie": cookie}
         scope = {
             "type": "websocket",
             "headers": [(name.encode(), text.encode()) for name, text in headers.items()],
         }
-        super().__init__(live.LiveCounters.as_asgi(), scope)
+        super().__init__(consumer.as_asgi(), scope)
 
     async def __aenter__(self):
         await self.send_input({"type": "websocket.connect"})
