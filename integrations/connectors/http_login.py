@@ -5,7 +5,7 @@ import re
 from base64 import b64encode
 from collections.abc import Callable
 from time import monotonic
-from urllib.parse import quote_plus, urlencode
+from urllib.parse import quote, urlencode
 
 from integrations import exact_json
 from integrations.connectors.base import Login
@@ -18,6 +18,11 @@ _EARLY_SECONDS = 30
 
 def basic(username: str, password: str) -> str:
     return "Basic " + b64encode(f"{username}:{password}".encode()).decode()
+
+
+def client_basic(login: Login) -> str:
+    """An OAuth2 client's id and secret. A space is %20, since some providers take + as it is."""
+    return basic(quote(login.username, safe=""), quote(login.secret, safe=""))
 
 
 def fixed_header(login: Login | None) -> dict[str, str]:
@@ -44,7 +49,7 @@ class AccessTokens:
         if secret_in_body:
             form |= {"client_id": login.username, "client_secret": login.secret}
         else:
-            self._headers["Authorization"] = basic(quote_plus(login.username), quote_plus(login.secret))
+            self._headers["Authorization"] = client_basic(login)
         self._form = urlencode(form).encode()
         self._token = ""
         self._good_until = 0.0

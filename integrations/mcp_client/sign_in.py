@@ -42,8 +42,10 @@ def signs_in(connection: Connection) -> bool:
 def grant_of(connection: Connection) -> OAuthGrant | None:
     """Its sign-in, if that still counts."""
     grant = OAuthGrant.objects.filter(connection=connection.pk or 0).first()
+    if grant is None or (grant.is_due and not grant.refresh_token):
+        return None
     try:
-        return grant if grant and grant.given_for == OAuthGrant.purpose(connection.endpoint()) else None
+        return grant if grant.given_for == OAuthGrant.purpose(connection.endpoint()) else None
     except Offline:
         return None
 

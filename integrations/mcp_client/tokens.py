@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Any, TypeVar
-from urllib.parse import quote_plus, urlencode
+from urllib.parse import urlencode
 
 from django import db
 from django.utils import timezone
@@ -14,7 +14,7 @@ from django.utils import timezone
 from integrations import exact_json
 from integrations.connectors.base import Endpoint
 from integrations.connectors.failures import Failure, Offline
-from integrations.connectors.http_login import basic
+from integrations.connectors.http_login import client_basic
 from integrations.connectors.outbound_http import HttpClient, absolute
 from integrations.mcp_client.errors import NeedsAuthorization, WrongConfiguration
 from integrations.models import Connection, OAuthGrant
@@ -37,7 +37,7 @@ async def request_tokens(endpoint: Endpoint, url: str, form: dict[str, str]) -> 
     assert login
     headers = {"Content-Type": "application/x-www-form-urlencoded", "Accept": "application/json"}
     if login.secret and endpoint.settings.oauth2_secret_in == "header":
-        headers["Authorization"] = basic(quote_plus(login.username), quote_plus(login.secret))
+        headers["Authorization"] = client_basic(login)
     else:
         form = (
             form | {"client_id": login.username} | ({"client_secret": login.secret} if login.secret else {})
@@ -63,12 +63,12 @@ async def request_tokens(endpoint: Endpoint, url: str, form: dict[str, str]) -> 
         fields = {"access_token": access, "renew_at": asked_at + good_for if lifetime > 0 else None}
         return fields | ({"refresh_token": refresh} if refresh and isinstance(refresh, str) else {})
     code = error_code(answer.get("error"))
-    said = f"the OAuth2 provider answered HTTP {response.status} ({code or 'no token'})."
+    said = f"OAuth2 provider answered HTTP {response.status} ({code or 'no token'})."
     if response.status >= 500 or response.status in (408, 429):
-        raise Offline(said[0].upper() + said[1:])
+        raise Offline(f"The {said}")
     if code == "invalid_grant":
-        raise GrantRefused(said[0].upper() + said[1:])
-    raise WrongConfiguration(said)
+        raise GrantRefused(f"The {said}")
+    raise WrongConfiguration(f"the {said}")
 
 
 def error_code(error: Any) -> str:
@@ -121,9 +121,7 @@ class GrantTokens:
             await asyncio.wait([self._renewal], timeout=TOKEN_SECONDS + 5)
 
     def _is_good(self, grant: OAuthGrant) -> bool:
-        return grant.access_token != self._refused and not (
-            grant.renew_at and grant.renew_at <= timezone.now()
-        )
+        return grant.access_token != self._refused and not grant.is_due
 
     async def _try_renewal(self) -> str | Failure:
         try:

@@ -41,6 +41,10 @@ class OAuthGrant(models.Model):
         facts = [endpoint.url, client_id, endpoint.settings.oauth2.model_dump(exclude_defaults=True)]
         return sha256(exact_json.encode(facts)).hexdigest()
 
+    @property
+    def is_due(self) -> bool:
+        return self.renew_at is not None and self.renew_at <= timezone.now()
+
     def take_turn(self, lease: timedelta) -> bool:
         now = timezone.now()
         return bool(self._as_read().filter(turn_ends_at__lte=now).update(turn_ends_at=now + lease))

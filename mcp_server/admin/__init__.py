@@ -1,3 +1,3 @@
-"""The MCP Servers screen."""
+"""The MCP Servers screen and the Playground."""
 
 from mcp_server.admin import playground, servers, tool  # noqa: F401 - each registers its pages

@@ -88,7 +88,7 @@ class Run:
             async with asyncio.timeout(self._question.seconds) as self._clock:
                 return await self._converse()
         except TimeoutError:
-            text = _("The run was stopped after %g seconds. A call that had begun still ends by itself.")
+            text = _("The run was stopped at its cap of %g s. A call that had begun still ends by itself.")
             raise Stopped(text % self._question.seconds) from None
 
     async def _converse(self) -> str:
@@ -124,7 +124,9 @@ class Run:
 
     async def _step(self, request: Request) -> str:
         if self._steps >= self._question.steps:
-            raise Stopped(_("The run was stopped after %d calls, with no answer yet.") % self._steps)
+            raise Stopped(
+                _("The run was stopped at its cap of %d tool calls, with no answer yet.") % self._steps
+            )
         self._steps += 1
         tool = self._toolbox.tools.get(request.name)
         shown = {

@@ -96,14 +96,14 @@ def test_a_models_mistakes_go_back_to_it(ai, ask, destination):
 
 def test_it_stops_at_the_cap_on_steps(ai, ask, destination):
     ai.turns = [[READ, READ]] * 5
-    with pytest.raises(CommandError, match="after 3 calls"):
+    with pytest.raises(CommandError, match="cap of 3 tool calls"):
         ask("--steps", "3")
     assert len(destination.received) == 3
 
 
 def test_it_stops_at_the_cap_on_time(ai, ask):
     ai.may_answer.clear()
-    with pytest.raises(CommandError, match="after 1 seconds"):
+    with pytest.raises(CommandError, match="cap of 1 s"):
         ask("--seconds", "1")
 
 

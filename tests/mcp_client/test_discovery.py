@@ -99,7 +99,7 @@ def test_a_server_that_refuses_is_said_so(screen, warehouse):
 
 
 def test_an_exposed_tool_gives_the_servers_content_under_the_hubs_safeguards(link, warehouse, hub):
-    adopted(link, "report", reads=True, exposed=True, tool_limit_per_minute=1)
+    adopted(link, "report", reads=True, exposed=True)
     adopted(link, "fail", exposed=True)
     adopted(link, "goods.book", exposed=True, mode="async", requires_approval=True)
     key = factories.api_key()

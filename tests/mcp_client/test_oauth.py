@@ -60,7 +60,7 @@ def told(response):
 
 
 def authorize(client, link):
-    return told(client.get(consent(client, link)))
+    assert told(client.get(consent(client, link))) == "WMS/stores is authorised."
 
 
 def expire():
@@ -74,7 +74,7 @@ def change(row, **fields):
 
 
 def test_the_addresses_and_the_scope_are_discovered(ana, oauth_link, provider, warehouse):
-    assert authorize(ana, oauth_link) == "WMS/stores is authorised."
+    authorize(ana, oauth_link)
     assert said(oauth_link, "goods.book", part="A1") == "Booked A1."
     assert (provider.asked["scope"], provider.asked["code_challenge_method"]) == ("stock", "S256")
     assert provider.asked["resource"] == provider.token_requests[0]["resource"] == warehouse.url
@@ -123,7 +123,7 @@ def test_an_answer_that_cannot_be_trusted_gets_no_tokens(ana, oauth_link, provid
     change(oauth_link, settings={"oauth2": {"scope": "more"}})
     assert "changed during the sign-in" in told(ana.get(back))
     provider.consents = False
-    assert "access_denied" in authorize(ana, oauth_link)
+    assert "access_denied" in told(ana.get(consent(ana, oauth_link)))
     assert not provider.token_requests
 
 
@@ -171,10 +171,10 @@ def test_the_three_errors_are_distinct(ana, oauth_link, provider):
 def test_connectors_that_share_only_the_database_refresh_once(ana, oauth_link, provider, monkeypatch):
     authorize(ana, oauth_link)
     expire()
-    waiting, take_turn = set(), OAuthGrant.take_turn
+    asked, take_turn = [], OAuthGrant.take_turn
 
     def counted(grant, lease):
-        waiting.add(len(waiting))
+        asked.append(grant)
         return take_turn(grant, lease)
 
     def three_calls(number):
@@ -190,7 +190,7 @@ def test_connectors_that_share_only_the_database_refresh_once(ana, oauth_link, p
     provider.may_answer.clear()
     with ThreadPoolExecutor(4) as threads:
         results = threads.map(three_calls, range(4))
-        eventually(lambda: len(waiting) > 6)
+        eventually(lambda: len(asked) > 6)
         provider.may_answer.set()
         assert [each["content"][0]["text"] for three in results for each in three] == ["hi"] * 12
     assert provider.refreshes == 1
