@@ -1,3 +1,3 @@
 """The MCP Servers screen and the Playground."""
 
-from mcp_server.admin import playground, servers, tool  # noqa: F401 - each registers its pages
+from mcp_server.admin import offer, offers, playground, servers, tool  # noqa: F401 - each registers its pages

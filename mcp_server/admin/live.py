@@ -21,6 +21,7 @@ class Watch(BaseModel):
     """What a screen sends, whenever its rows change."""
 
     tools: list[Annotated[int, Field(gt=0, lt=2**63)]] = Field(max_length=20_000)
+    offers: list[str] = Field([], max_length=20_000)
     language: str = Field("en", max_length=10)
 
 
@@ -30,7 +31,7 @@ class LiveCounters(AdminSocket):
     def opened(self) -> None:
         self._watch = Watch(tools=[])
         self._seen: tuple[Any, ...] = ()
-        self._sent: dict[int, Usage] = {}
+        self._sent: dict[int | str, Usage] = {}
         self.task = asyncio.create_task(self._publish())
 
     async def receive(self, text_data: Any = None, bytes_data: Any = None, **kwargs: Any) -> None:
@@ -57,11 +58,14 @@ class LiveCounters(AdminSocket):
         watch, totals = self._watch, counters.totals(user)
         if (watch, totals) == self._seen:
             return {}
-        usage = counters.usage_of(user, watch.tools)
+        usage: dict[Any, Usage] = counters.usage_of(user, watch.tools)
+        usage |= counters.offer_usage_of(user, watch.offers).items()
         known = watch.language in dict(settings.LANGUAGES)
         with translation.override(watch.language if known else settings.LANGUAGE_CODE):
             cells = {
-                pk: render_to_string("mcp_servers/usage_cells.html", {"usage": each, "pk": pk})
+                pk: render_to_string(
+                    "mcp_servers/usage_cells.html", {"usage": each, "pk": pk, "is_offer": isinstance(pk, str)}
+                )
                 for pk, each in usage.items()
                 if self._sent.get(pk) != each
             }

@@ -29,8 +29,8 @@ class OfferRow:
 
 def offer_rows(user: User, kinds: list[QuerySet[Any]], most: int) -> list[OfferRow]:
     """The first of them all, by Application, then kind, then code."""
-    offers = [offer for rows in kinds for offer in _light(rows).order_by("application__code", "code")[:most]]
-    offers = sorted(offers, key=lambda offer: offer.application.code)[:most]
+    offers = [offer for rows in kinds for offer in _light(rows).order_by("application_id", "code")[:most]]
+    offers = sorted(offers, key=lambda offer: offer.application_id)[:most]
     usage = counters.offer_usage_of(user, [offer.key for offer in offers])
     callers = live_callers() if offers else []
 

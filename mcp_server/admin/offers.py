@@ -11,6 +11,7 @@ from django.http import HttpRequest
 from django.template.defaultfilters import filesizeformat
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
+from unfold.widgets import UnfoldAdminFileFieldWidget
 
 from integrations import editing
 from integrations.admin.base import ConfigForm, Section, SectionedAdmin, action, actor_of
@@ -61,7 +62,7 @@ class OfferForm(ConfigForm):
 
 class ResourceForm(OfferForm):
     tags = TagsField(label=_("Tags"), required=False, help_text=_("Separated by commas."))
-    upload = forms.FileField(label=_("File"), required=False)
+    upload = forms.FileField(label=_("File"), required=False, widget=UnfoldAdminFileFieldWidget)
     remove_file = forms.BooleanField(label=_("Remove the stored file"), required=False)
     variables = StructuredField(node_for(list[Variable]), label=_("Suggestions for variables"))
 
@@ -123,7 +124,11 @@ class OfferAdmin(SectionedAdmin):
         return _("%s is enabled.") % editing.switch_tool(actor_of(request), row, True).code
 
     @action(
-        _("Switch off"), permission=editing.SWITCH_TOOLS, icon="visibility_off", when=lambda row: row.exposed, bulk=True
+        _("Switch off"),
+        permission=editing.SWITCH_TOOLS,
+        icon="visibility_off",
+        when=lambda row: row.exposed,
+        bulk=True,
     )
     def switch_off(self, request: HttpRequest, row: Offer) -> str:
         return _("%s is disabled.") % editing.switch_tool(actor_of(request), row, False).code

@@ -36,7 +36,7 @@ def rows_for(user: User, tools: QuerySet[Definition]) -> list[ToolRow]:
     forwarded = {pk for tool in found for pk in tool.forward_to}
     deliveries = Definition.objects.select_related("connection__application").in_bulk(forwarded)
     usage = usage_of(user, [tool.pk for tool in found])
-    callers = [caller for caller in load_callers().values() if caller.expires_at > time.time()]
+    callers = live_callers()
     switchable = scope.interfaces_for(user, SWITCH_TOOLS)
     rows = []
     for tool in found:
@@ -44,6 +44,10 @@ def rows_for(user: User, tools: QuerySet[Definition]) -> list[ToolRow]:
         why = _why_invisible(route, callers)
         rows.append(ToolRow(tool, route, usage.get(tool.pk, Usage()), why, tool.interface_id in switchable))
     return rows
+
+
+def live_callers() -> list[Caller]:
+    return [caller for caller in load_callers().values() if caller.expires_at > time.time()]
 
 
 def _route(definition: Definition, destinations: Iterable[Definition] = ()) -> Route:

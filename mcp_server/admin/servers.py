@@ -1,9 +1,9 @@
 """The list: a block for each Application, whose rows come a page at a time."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 from django.template.loader import render_to_string
@@ -13,6 +13,7 @@ from integrations.admin.base import Page, page, public_url, user_of
 from integrations.client_snippets import mcp_address
 from integrations.models import Definition, HubSettings
 from mcp_server.admin import counters
+from mcp_server.admin.offer_rows import OfferRow, offer_rows
 from mcp_server.admin.rows import ToolRow, rows_for, tools_of
 
 PAGE_SIZE = 50
@@ -20,9 +21,15 @@ MAX_SEARCH_WORDS = 10
 STATES = {"enabled": Q(exposed=True), "disabled": Q(exposed=False), "all": Q()}
 STATE_LABELS = {"enabled": _("Enabled"), "disabled": _("Disabled"), "all": _("All")}
 SEARCHED = (
-    *("tool_name", "tool_description", "code", "description"),
+    *("code", "description"),
     *("interface__code", "application__code", "application__name"),
 )
+
+
+class Owner(NamedTuple):
+    code: str
+    name: str
+    pk: int
 
 
 @dataclass
@@ -36,6 +43,8 @@ class Block:
     calls: int
     rows: list[ToolRow]
     has_more: bool
+    offers: list[OfferRow]
+    has_more_offers: bool
     is_open: bool
 
 
@@ -53,12 +62,22 @@ class ToolList(Page):
 
     def matching(self) -> QuerySet[Definition]:
         """In any state."""
-        tools = tools_of(user_of(self.request))
+        return self._filtered(tools_of(user_of(self.request)), "tool_name", "tool_description", *SEARCHED)
+
+    def matching_offers(self) -> list[QuerySet[Any]]:
+        return [
+            self._filtered(rows, "title", *SEARCHED) for rows in counters.offers_of(user_of(self.request))
+        ]
+
+    def _filtered(self, rows: QuerySet[Any], *searched: str) -> QuerySet[Any]:
         for word in self.search.split()[:MAX_SEARCH_WORDS]:
-            tools = tools.filter(Q(*((f"{name}__icontains", word) for name in SEARCHED), _connector=Q.OR))
+            rows = rows.filter(Q(*((f"{name}__icontains", word) for name in searched), _connector=Q.OR))
         if codes := self.request.GET.getlist("application"):
-            tools = tools.filter(application__code__in=codes)
-        return tools
+            rows = rows.filter(application__code__in=codes)
+        return rows
+
+    def shown_offers(self) -> list[QuerySet[Any]]:
+        return [rows.filter(STATES[self.state]) for rows in self.matching_offers()]
 
     def shown(self) -> QuerySet[Definition]:
         return self.matching().filter(STATES[self.state]).order_by("application__code", "tool_name")
@@ -71,38 +90,44 @@ class Servers(ToolList):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         user = user_of(self.request)
-        applications = _counted(tools_of(user))
-        matches = {each["application"]: each for each in _counted(self.matching())}
-        wanted = {pk: each[self.state] for pk, each in matches.items() if each[self.state]}
-        rows = defaultdict(list)
+        applications = _counted(tools_of(user), *counters.offers_of(user))
+        tools, offers = _counted(self.matching()), _counted(*self.matching_offers())
+        wanted = [
+            each for each in sorted(applications) if tools[each][self.state] or offers[each][self.state]
+        ]
+        rows, other_rows = defaultdict(list), defaultdict(list)
         for row in rows_for(user, self.shown()[:PAGE_SIZE]):
             rows[row.tool.application_id].append(row)
+        for other in offer_rows(user, self.shown_offers(), PAGE_SIZE):
+            other_rows[other.offer.application_id].append(other)
         totals, base_url = counters.totals(user), public_url(self.request, "/")
         blocks = [
             Block(
-                id=(pk := each["application"]),
-                code=(code := each["application__code"]),
-                name=each["application__name"],
-                address=mcp_address(base_url, code),
-                enabled=each["enabled"],
-                disabled=each["disabled"],
-                calls=totals.get(pk, (0, 0))[0],
-                rows=rows[pk],
-                has_more=len(rows[pk]) < wanted[pk],
+                id=each.pk,
+                code=each.code,
+                name=each.name,
+                address=mcp_address(base_url, each.code),
+                enabled=applications[each]["enabled"],
+                disabled=applications[each]["disabled"],
+                calls=totals.get(each.pk, (0, 0))[0],
+                rows=rows[each.pk],
+                has_more=len(rows[each.pk]) < tools[each][self.state],
+                offers=other_rows[each.pk],
+                has_more_offers=len(other_rows[each.pk]) < offers[each][self.state],
                 is_open=len(wanted) == 1 or bool(self.search),
             )
-            for each in applications
-            if each["application"] in wanted
+            for each in wanted
         ]
         return super().get_context_data(**kwargs) | {
             "blocks": blocks,
-            "codes": [each["application__code"] for each in applications],
+            "codes": sorted(each.code for each in applications),
             "chosen": set(self.request.GET.getlist("application")),
             "table_heading": render_to_string("mcp_servers/heading.html"),  # once, for hundreds of blocks
+            "offers_heading": render_to_string("mcp_servers/heading.html", {"of_offers": True}),
             "search": self.search,
             "state": self.state,
             "states": [
-                (state, label, sum(each[state] for each in matches.values()))
+                (state, label, sum(each[state] for each in [*tools.values(), *offers.values()]))
                 for state, label in STATE_LABELS.items()
             ],
             "server_is_off": not HubSettings.load().integration_server_enabled,
@@ -121,7 +146,28 @@ class MoreRows(ToolList):
         return {"server": block}
 
 
-def _counted(tools: QuerySet[Definition]) -> list[Any]:
-    by_application = tools.values("application", "application__code", "application__name")
+@page("mcp-servers/<int:application>/offers/", "mcp_server_offers")
+class MoreOffers(ToolList):
+    template_name = "mcp_servers/offer_rows.html"
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        kinds = [rows.filter(application=kwargs["application"]) for rows in self.shown_offers()]
+        last_kind, _colon, last_code = self.request.GET.get("after", "").partition(":")
+        for place, rows in enumerate(kinds):
+            if rows.model._meta.model_name == last_kind:
+                kinds = [rows.filter(code__gt=last_code), *kinds[place + 1 :]]
+                break
+        found = offer_rows(user_of(self.request), kinds, PAGE_SIZE + 1)
+        more = len(found) > PAGE_SIZE
+        return {"server": {"id": kwargs["application"], "offers": found[:PAGE_SIZE], "has_more_offers": more}}
+
+
+def _counted(*kinds: QuerySet[Any]) -> dict[Owner, Counter[str]]:
+    """How many rows each Application has in each state."""
     counts = {state: Count("pk", filter=condition) for state, condition in STATES.items()}
-    return list(by_application.annotate(**counts).order_by("application__code"))
+    found: dict[Owner, Counter[str]] = defaultdict(Counter)
+    for rows in kinds:
+        by_application = rows.order_by().values_list("application__code", "application__name", "application")
+        for code, name, pk, *numbers in by_application.annotate(**counts):
+            found[Owner(code, name, pk)].update(dict(zip(STATES, numbers, strict=True)))
+    return found

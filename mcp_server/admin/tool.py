@@ -33,11 +33,19 @@ class ToolPage(Page):
             return row
         raise Http404
 
+    @property
+    def subject(self) -> Any:
+        return self.row.tool
+
+    @property
+    def name(self) -> str:
+        return self.row.tool.tool_name
+
     def holds(self, permission: str) -> bool:
         return self.row.tool.interface_id in scope.interfaces_for(user_of(self.request), permission)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return {"row": self.row, "tool": self.row.tool}
+        return {"row": self.row, "tool": self.subject, "view": self}
 
 
 @page("mcp-servers/tools/<int:pk>/", "mcp_tool")
@@ -95,7 +103,7 @@ class UsageByCredential(ToolPage):
     template_name = "mcp_servers/usage.html"
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data() | {"counters": self.row.tool.usage.order_by("-last_used_at")}
+        return super().get_context_data() | {"counters": self.subject.usage.order_by("-last_used_at")}
 
 
 @page("mcp-servers/tools/<int:pk>/switch/", "mcp_tool_switch")
@@ -109,19 +117,19 @@ class Switch(ToolPage):
             raise PermissionDenied
         return super().get_context_data()
 
-    def post(self, request: HttpRequest, pk: int) -> HttpResponse:
+    def post(self, request: HttpRequest, pk: int | str) -> HttpResponse:
         if not self.row.may_switch:
             raise PermissionDenied
-        tool, on = self.row.tool, request.POST.get("to") == "on"
+        tool, on = self.subject, request.POST.get("to") == "on"
         try:
             editing.switch_tool(
                 actor_of(request), tool, on, confirmed="equipment_write_confirmed" in request.POST
             )
         except (ValidationError, PermissionDenied) as refusal:
-            facts = {"tool": tool.tool_name, "why": _by_field(tool, refusal)}
+            facts = {"tool": self.name, "why": _by_field(tool, refusal)}
             messages.error(request, _("%(tool)s was left as it was. %(why)s") % facts)
         else:
-            messages.success(request, (_("%s is enabled.") if on else _("%s is disabled.")) % tool.tool_name)
+            messages.success(request, (_("%s is enabled.") if on else _("%s is disabled.")) % self.name)
         return redirect(reverse("admin:mcp_servers", query=request.GET))
 
 

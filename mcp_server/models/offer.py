@@ -32,9 +32,13 @@ class Offer(ApplicationPart):
         super().save(*args, **kwargs)
 
     @property
+    def kind(self) -> str:
+        return str(self._meta.model_name)
+
+    @property
     def key(self) -> str:
         """Tells it from every other offer, of any kind."""
-        return f"{self._meta.model_name}:{self.pk}"
+        return f"{self.kind}:{self.pk}"
 
     def clean_fields(self, exclude: Any = None) -> None:
         if self.interface_id:

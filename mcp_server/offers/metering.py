@@ -44,7 +44,7 @@ _uncommitted: WeakKeyDictionary[Hub, dict[tuple[str, str], _Uses]] = WeakKeyDict
 async def metered(server: "IntegrationServer", served: Served, listing: bool = False) -> AsyncIterator[None]:
     """Raises RpcError. A folder's listings have an allowance of their own, and count only if they fail."""
     row, failed = served.row, True
-    server.summary += f" {row._meta.model_name}={row.code}"
+    server.summary += f" {row.kind}={row.code}"
     try:
         group = f"list {served.key}" if listing else served.key
         if seconds := await limits.seconds_to_wait(group, server.caller.id, row.limit_per_minute):
@@ -79,7 +79,7 @@ def _add(batch: list[_Uses]) -> None:
     now = timezone.now()
     with transaction.atomic():
         for uses in batch:
-            whose = {f"{uses.row._meta.model_name}_id": uses.row.pk, "caller": uses.caller.id}
+            whose = {f"{uses.row.kind}_id": uses.row.pk, "caller": uses.caller.id}
             counter = OfferUsage.objects.filter(**whose)
             if not counter.exists() and type(uses.row).objects.filter(pk=uses.row.pk).exists():
                 OfferUsage.objects.bulk_create([OfferUsage(**whose, last_used_at=now)], ignore_conflicts=True)

@@ -5,8 +5,9 @@ let socket;
 // Live counters: the screen names its rows, and the hub sends the cells that changed.
 function watch() {
   if (socket?.readyState !== WebSocket.OPEN) return;
-  const tools = all("[data-tool]").map((row) => Number(row.dataset.tool));
-  socket.send(JSON.stringify({ tools, language: document.documentElement.lang }));
+  const ids = all("[data-tool]").map((row) => row.dataset.tool);
+  const [tools, offers] = [ids.map(Number).filter(Boolean), ids.filter(isNaN)];
+  socket.send(JSON.stringify({ tools, offers, language: document.documentElement.lang }));
 }
 
 function update({ applications, tools }) {
@@ -59,7 +60,7 @@ hub.on("click", "[data-more]", async (button) => {
 });
 
 hub.on("click", "[data-tool]", (row, event) => {
-  if (!event.target.closest("button") && getSelection().isCollapsed) row.querySelector(".tool-name").click();
+  if (!event.target.closest("button, a") && getSelection().isCollapsed) row.querySelector(".tool-name").click();
 });
 
 // Switching a tool comes back to the same filters, with the same blocks open.
