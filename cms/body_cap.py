@@ -9,7 +9,7 @@ from django.http import parse_cookie
 from django.utils.http import parse_header_parameters
 
 from integrations import media
-from integrations.api.adapter import Application, Receive, Scope, Send
+from integrations.api.adapter import BAD_HOST, Application, Receive, Scope, Send, is_our_host
 from integrations.database import Unavailable
 from integrations.pipeline import runtime
 
@@ -24,6 +24,8 @@ class BodyCap:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = dict(scope["headers"])
+        if not is_our_host(headers.get(b"host", b"").decode("latin-1")):  # Django's refusal names no cause
+            return await _refuse(send, 400, BAD_HOST)
         content_type = b",".join(value for name, value in scope["headers"] if name == b"content-type")
         if not _is_readable(content_type.decode("latin-1")):
             return await _refuse(send, 400, "The Content-Type is too long, or its character set is unknown.")

@@ -27,6 +27,7 @@ Application = Callable[[Any, Any, Any], Awaitable[None]]
 
 log = logging.getLogger("cms.api")
 
+BAD_HOST = "The hub does not answer to this host name. Set CMS_PUBLIC_URL to its address."
 _PREFIXES = ("/api/", "/.well-known/")
 _ALWAYS = ((b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff"))
 
@@ -44,10 +45,8 @@ class FastPath:
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
         request = ApiRequest(scope, headers, b"")
         try:
-            if not _is_our_host(headers.get("host", "")):
-                raise ApiError(
-                    400, "bad_host", "The hub does not answer to this host name: see CMS_PUBLIC_URL."
-                )
+            if not is_our_host(headers.get("host", "")):
+                raise ApiError(400, "bad_host", BAD_HOST)
             request._body = await _read_body(headers, receive)
             answer = await match.func.cls().serve(request, **match.kwargs)  # type: ignore[attr-defined]
         except ApiError as error:
@@ -78,7 +77,7 @@ def _match(path: str) -> ResolverMatch | None:
 
 
 @lru_cache(maxsize=64)
-def _is_our_host(host: str) -> bool:
+def is_our_host(host: str) -> bool:
     domain, _ = split_domain_port(host)
     return bool(domain) and validate_host(domain, settings.ALLOWED_HOSTS)
 

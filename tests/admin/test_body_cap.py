@@ -30,3 +30,8 @@ def test_a_request_past_the_limit_for_users_is_refused_before_its_body_comes(hub
     headers = {"Cookie": f"sessionid={admin_client.session.session_key}"}
     headers["Content-Length"] = str((SIGNED_IN_MB << 20) + 1)
     assert post(hub, None, **headers) == (413, "A request to the admin can have at most 64 MB.\n")
+
+
+def test_an_unknown_host_name_is_told_which_setting_to_change(hub):
+    status, text = post(hub, None, Host="plant-hub:8000")
+    assert (status, "CMS_PUBLIC_URL" in text) == (400, True)
