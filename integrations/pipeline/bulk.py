@@ -4,6 +4,7 @@ Each statement gives up the interpreter lock and must win it back from the event
 statement a row (which is what `executemany` is) would take many times longer.
 """
 
+import time
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
@@ -14,6 +15,7 @@ import msgspec
 from django.db import connection
 
 _SQLITE_ROWS = 64  # SQLite compiles one statement for each number of rows
+_REPLAN_SECONDS = 1  # a plan made for an empty table must not outlive it by long
 
 
 class Database:
@@ -30,19 +32,23 @@ class Database:
         with self._as_django_errors:
             if not self.is_postgresql:
                 return self._raw.execute(sql, values)
-            statements, self._held = [*self._held, (sql, values)], []
-            script = ";".join(each for each, _ in statements).replace("?", "%s")
-            cursor = self._raw.execute(script, [value for _, given in statements for value in given])
-            while cursor.nextset():
-                pass
-            return cursor
+            from psycopg import Cursor  # Django's kind writes the values into the text, so no plan is kept
+
+            self.flush()
+            return Cursor(self._raw).execute(sql.replace("?", "%s"), values)
+
+    def reuse_plans(self) -> None:
+        """For the journal, whose statements PostgreSQL would else parse and plan at every commit."""
+        if self.is_postgresql and time.monotonic() > getattr(self._raw, "replan_at", 0):
+            self._raw.prepare_threshold, self._raw.replan_at = 0, time.monotonic() + _REPLAN_SECONDS
+            self._held.append(("DISCARD PLANS; SET plan_cache_mode = force_generic_plan", ()))
 
     def write(self, template: str, table: str, columns: tuple[str, ...], rows: Sequence[Any]) -> int:
         """`{rows}` in the template selects the `columns` of `rows`. Returns how many rows it changed."""
         return sum(self.execute(*each).rowcount for each in self._statements(template, table, columns, rows))
 
     def insert(self, table: str, rows: Sequence[msgspec.Struct], on_conflict: str = "") -> None:
-        """On PostgreSQL it saves a round trip by going with the next statement, or with `flush`."""
+        """On PostgreSQL the inserts share one round trip, before the next statement or at `flush`."""
         if not rows:
             return
         template = f"INSERT INTO {{table}} ({{columns}}) {{values}} {on_conflict}"
@@ -53,7 +59,10 @@ class Database:
 
     def flush(self) -> None:
         if self._held:
-            self.execute(*self._held.pop())
+            statements, self._held = self._held, []
+            script = ";".join(sql for sql, _ in statements).replace("?", "%s")
+            with self._as_django_errors:
+                self._raw.execute(script, [value for _, given in statements for value in given])
 
     def _statements(
         self, template: str, table: str, columns: tuple[str, ...], rows: Sequence[Any]

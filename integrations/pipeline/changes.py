@@ -79,6 +79,7 @@ def commit(changes: Sequence[Change]) -> None:
     touched = {row.line for row in new if row.line} | {each.left_line for each in changes if each.left_line}
     with transaction.atomic():
         database, tally = Database(), Tally()
+        database.reuse_plans()
         lines.lock(database, touched)
         for change in changes:
             if change.guard:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 FIRST_PROBE_SECONDS, LONGEST_PROBE_SECONDS = 0.25, 10
 SAME_OUTAGE_SECONDS = 10  # a system that comes and goes is one outage, and one alert
-BATCH = 5000
+BATCH = 1000  # a second, for each Definition: the status is only for show, and must not slow the drain
 
 log = logging.getLogger("cms.pipeline")
 
@@ -84,15 +84,18 @@ def mark_waiting() -> None:
     for kind, offline in (("delivery", "destination_offline"), ("collector", "source_offline")):
         for state, before, after in ((down, "queued", offline), (~down, offline, "queued")):
             definitions = Definition.objects.filter(state, type=kind).order_by()
-            first = Subquery(_oldest(before, OuterRef("pk"))[:1])
+            first = Subquery(_newest(before, OuterRef("pk"))[:1])
             for pk in definitions.alias(first=first).filter(first__isnull=False).values_list("pk", flat=True):
                 with transaction.atomic():  # waiting for a row could deadlock with the journal
-                    batch = list(_oldest(before, pk).select_for_update(skip_locked=True)[:BATCH])
+                    batch = list(_newest(before, pk).select_for_update(skip_locked=True)[:BATCH])
                     Message.objects.filter(pk__in=batch).update(status=after, detail="")
 
 
-def _oldest(status: str, definition: int | OuterRef) -> QuerySet[Message, int]:
-    """With a range and this order, only the index on the status fits, whatever the statistics say."""
+def _newest(status: str, definition: int | OuterRef) -> QuerySet[Message, int]:
+    """With a range and this order, only the index on the status fits, whatever the statistics say.
+
+    The oldest come last, since the lane may send them first.
+    """
     its_own = Message.objects.filter(definition__gte=definition, definition__lte=definition)
     waiting = its_own.filter(status=status, due_at__isnull=False)
-    return waiting.order_by("definition_id", "pk").values_list("pk", flat=True)
+    return waiting.order_by("-definition_id", "-pk").values_list("pk", flat=True)
