@@ -35,7 +35,8 @@ class SourceField(forms.CharField):
 
     def __init__(self, **options: Any) -> None:
         widget = forms.Textarea({"rows": 7, "spellcheck": "false", "class": "hub-input hub-mono"})
-        super().__init__(**options | {"widget": widget, "strip": False})
+        options.update(widget=widget, strip=False)
+        super().__init__(**options)
 
     def to_python(self, value: Any) -> str:
         return value.replace("\r\n", "\n") if value and not value.isspace() else ""

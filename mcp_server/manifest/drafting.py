@@ -46,7 +46,7 @@ class Draft:
             case ("applications", 0, "interfaces", 0, str(section), int(index), *keys):
                 noun = "tool" if section in ("deliveries", "collectors") else section[:-1]
                 own_keys = tuple(
-                    {"code": "name"}.get(key, key) for key in keys if key not in ("operation", "tool")
+                    "name" if key == "code" else key for key in keys if key not in ("operation", "tool")
                 )
                 name = self.sections[section][index]["code"]
                 return Problem(f"The {noun} {name}: {Problem(problem.message, own_keys)}")

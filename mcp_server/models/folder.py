@@ -60,7 +60,7 @@ class ResourceFolder(Offer):
     def uri(self) -> str:
         return f"cms://{self.code}/{{id}}"
 
-    def why_unusable(self, connection: Connection) -> str | None:
+    def why_unusable(self, connection: Connection) -> Any:
         """Asked again when it is served, as the Connection may have changed since."""
         if connection.kind not in KINDS:
             return _("Documents come from a Connection of one of these kinds: %s.") % ", ".join(KINDS)
