@@ -32,7 +32,7 @@ def mcp_request(
     headers = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": "2025-11-25"}
     if modern:
         headers |= {"MCP-Protocol-Version": MODERN, "Mcp-Method": method}
-        headers |= {"Mcp-Name": params[key] for key in ("name", "uri") if key in params}
+        headers |= {"Mcp-Name": name} if (name := params.get("name") or params.get("uri")) else {}
         meta = {
             "io.modelcontextprotocol/protocolVersion": MODERN,
             "io.modelcontextprotocol/clientCapabilities": {},

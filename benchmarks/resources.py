@@ -1,4 +1,4 @@
-"""resources/read and a script tool: the hub, with its default settings, beside the official SDK."""
+"""resources/read and a script tool: the hub, as it comes, beside the official SDK, at 32 connections."""
 
 import argparse
 import statistics
@@ -47,9 +47,7 @@ def main() -> None:
         site.manage("expose_tool", "MES", "manual")
         hub = f"{site.serve().url}/api/mcp/applications/MES"
         sdk = f"{site.module('benchmarks.peers.library_server').url}/mcp"
-        print(
-            "| Work, 32 connections | The hub, per s | Python SDK, per s | Ratio | Aim |\n|---|--:|--:|--:|--:|"
-        )
+        print("| Work | The hub, per s | Python SDK, per s | Ratio | Aim |\n|---|--:|--:|--:|--:|")
         for name, (asked, aim) in WORK.items():
             requests = [plant.signed(load.mcp_request(hub, *asked), key)]
             requests += [load.mcp_request(sdk, *asked, modern=modern) for modern in (True, False)]
