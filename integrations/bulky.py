@@ -26,8 +26,12 @@ def outweighs(value: Any, limit: int, per_item: int) -> bool:
     return False
 
 
+def is_large(payload: Any) -> bool:
+    return outweighs(payload, _BULKY, _PER_ITEM)
+
+
 async def work_on(payload: Any, work: Callable[..., T], *arguments: Any) -> T:
     """Calls `work(*arguments)`: in a thread if the payload is large, and otherwise at once."""
-    if outweighs(payload, _BULKY, _PER_ITEM):
+    if is_large(payload):
         return await asyncio.get_running_loop().run_in_executor(_threads, work, *arguments)
     return work(*arguments)

@@ -6,6 +6,7 @@ from typing import Any
 from jinja2 import TemplateSyntaxError, Undefined, nodes
 from jinja2.parser import Parser
 
+from integrations import bulky
 from integrations.templating import library, meter, values
 from integrations.templating.compiler import FAULTS, MAX_SOURCE, Environment, describe
 
@@ -56,9 +57,19 @@ _compiled = lru_cache(maxsize=4096)(Expression)
 
 
 def evaluate(expression: str, **context: Any) -> Any:
+    return _evaluate(expression, context, RULE_SECONDS)
+
+
+async def evaluate_at_any_size(expression: str, **context: Any) -> Any:
+    """On a large payload it runs in a thread, and so may take as long as a Transformer."""
+    seconds = meter.MAX_SECONDS if bulky.is_large(context) else RULE_SECONDS
+    return await bulky.work_on(context, _evaluate, expression, context, seconds)
+
+
+def _evaluate(expression: str, context: dict[str, Any], seconds: float) -> Any:
     compiled = _compiled(expression)
     try:
-        result = meter.run(lambda: compiled.value(context), RULE_SECONDS)
+        result = meter.run(lambda: compiled.value(context), seconds)
     except FAULTS as fault:
         raise ExpressionError(f"`{expression}` failed: {describe(fault)}") from None
     return None if result is NOTHING else result

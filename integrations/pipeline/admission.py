@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any
 
-from integrations import expressions
+from integrations import bulky, expressions
 from integrations.access.callers import Caller
 from integrations.catalogue import Catalogue, Route
 from integrations.connectors.failures import Failure, Unsendable
@@ -93,7 +93,7 @@ async def forward(catalogue: Catalogue, route: Route, parent: Row, content: Any,
     Raises Unsendable if the content cannot be split.
     """
     children = []
-    for part in _parts(route, content):
+    for part in await _parts(route, content):
         for destination in route.destinations:
             children.append(await _child(catalogue, route, destination, parent, part, now))
             if not len(children) % ROWS_A_TURN:
@@ -101,13 +101,13 @@ async def forward(catalogue: Catalogue, route: Route, parent: Row, content: Any,
     return children
 
 
-def _parts(route: Route, content: Any) -> list[Any]:
+async def _parts(route: Route, content: Any) -> list[Any]:
     if route.traits.keeps_state and content == []:  # a poll that found nothing new
         return []
     if not (split := route.definition.split) or not route.destinations:
         return [content]
     try:
-        parts = expressions.evaluate(split, content=content)
+        parts = await expressions.evaluate_at_any_size(split, content=content)
     except ExpressionError as error:
         raise Unsendable(f"The split {error}") from None
     if not isinstance(parts, list):
@@ -124,7 +124,7 @@ async def _child(
 ) -> Row:
     arguments, misfit = content, None
     try:
-        arguments = _fitted(destination, content)
+        arguments = await bulky.work_on(content, _fitted, destination, content)
     except InvalidArguments as error:
         misfit = Unsendable(f"What {route} collected does not fit the Input Payload: {error}")
     row = new_row(

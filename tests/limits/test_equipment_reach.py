@@ -7,7 +7,6 @@ from audit.log import TERMINAL
 from integrations.models import Collector, Delivery
 from integrations.packs import ToolsWouldChange, export_data, import_pack
 from tests import factories
-from tests.admin.forms import url_of
 
 
 @pytest.fixture
@@ -55,4 +54,5 @@ def test_the_form_does_not_say_that_a_read_key_reaches_a_collector_that_writes(a
     collector = factories.collector(link, forward_to=[factories.delivery(link, equipment_write=True).pk])
     for access in ("read", "both"):
         factories.api_key(access, access=access)
-    assert [key.name for key in admin_client.get(url_of(collector)).context["credentials"]] == ["both"]
+    form = admin_client.get(f"/admin/integrations/collector/{collector.pk}/change/")
+    assert [key.name for key in form.context["credentials"]] == ["both"]

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from integrations import bulky, exact_json
+from integrations import bulky, exact_json, expressions
 from integrations.contracts import Contract, InvalidArguments
 from integrations.secrecy.scan import Scanner
 from mcp_server.results import MAX_RESULT_BYTES, tool_result
@@ -103,3 +103,13 @@ def test_a_shortened_result_is_not_passed_off_as_fitting_its_output_schema(hub):
         False,
         "done",
     )
+
+
+def test_a_split_of_large_content_is_not_held_to_the_time_of_a_rule(hub, destination, monkeypatch):
+    monkeypatch.setattr(expressions, "RULE_SECONDS", 0.0001)
+    link = factories.connection(destination.url)
+    split = "content | selectattr('order', 'eq', '7') | list"
+    factories.collector(link, forward_to=[factories.delivery(link).pk], split=split)
+    destination.answers([{"order": str(number)} for number in range(30_000)])
+    answer = hub.collect(factories.api_key(), "GET_ORDER", {"order": "all"}).json
+    assert answer["situacao"] == "Collected and forwarded: 1 queued."
