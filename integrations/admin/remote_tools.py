@@ -18,6 +18,7 @@ from integrations.connectors.failures import Failure
 from integrations.mcp_client import adoption, api
 from integrations.mcp_client.adoption import Tool
 from integrations.models import Connection, Definition, Interface
+from integrations.printable import printable
 
 LONGEST_WAIT_SECONDS = 30  # a person is waiting, whatever the Connection's timeout
 _TONES = {"+": "green", "-": "red", "@": "hub-muted"}
@@ -120,9 +121,10 @@ def _as_shown(tools: dict[str, Tool], digest: str) -> Tool:
 def _tool_row(tool: Tool, definitions: list[dict[str, Any]]) -> dict[str, Any]:
     return {
         "name": tool["name"],
-        "description": tool.get("description") or "",
+        "description": printable((tool.get("description") or "").replace("\r\n", "\n")),
         "digest": adoption.digest_of(tool),
-        "schemas": exact_json.pretty({name: each for name, each in tool.items() if name.endswith("Schema")}),
+        "whole": printable(exact_json.pretty(adoption.version_of(tool))),
+        "takes_arguments": bool(tool["inputSchema"].get("properties")),
         "says_it_reads": (tool.get("annotations") or {}).get("readOnlyHint") is True,
         "definitions": definitions,
     }
@@ -135,5 +137,7 @@ def _definition_row(definition: Definition, tool: Tool | None) -> dict[str, Any]
         "link": reverse(f"admin:integrations_{definition.type}_change", args=[definition.pk]),
         "is_gone": tool is None,
         "digest": tool and adoption.digest_of(tool),
-        "difference": [(_TONES.get(line[0], ""), "…" if line[0] == "@" else line) for line in lines],
+        "difference": [
+            (_TONES.get(line[0], ""), "…" if line[0] == "@" else printable(line)) for line in lines
+        ],
     }

@@ -27,7 +27,7 @@ def digest_of(tool: Tool) -> str:
 
 
 def difference(definition: Definition, tool: Tool) -> list[str]:
-    """The lines of a diff from the accepted version to the server's. None if they are the same."""
+    """The lines of a diff from the accepted version to the server's. Empty if they are the same."""
     accepted, current = definition.operation.get("accepted") or {}, version_of(tool)
     if accepted == current:
         return []
@@ -40,7 +40,7 @@ def adopt(actor: Actor, connection: Connection, interface: Interface, tool: Tool
     definition = Collector(tool_return_content=True) if reads else Delivery(mode=Mode.SYNC)
     definition.interface, definition.connection = interface, connection
     definition.code = _free_code(connection, tool["name"])
-    definition.operation = {"tool": tool["name"], "meta": tool.get("_meta") or {}}
+    definition.operation = {"tool": tool["name"]}
     definition.tool_limit_per_minute = DEFAULT_LIMIT_PER_MINUTE
     accept(actor, definition, tool)
     return definition

@@ -18,9 +18,8 @@ from integrations.connectors.failures import Failure, Offline
 from integrations.connectors.mcp_content import Result, error_result
 from integrations.contracts.checking import Checker
 from integrations.contracts.portable import portable
-from integrations.mcp_client.connector import McpConnector
+from integrations.mcp_client.connector import HeaderSource, McpConnector
 from integrations.mcp_client.errors import NeedsAuthorization, RemoteFailure, WrongConfiguration
-from integrations.mcp_client.options import check_header
 from integrations.models import Connection
 from integrations.secrecy.scan import Scanner
 
@@ -70,8 +69,8 @@ class FunctionTool(Function):
 class RemoteServer:
     """Each method raises WrongConfiguration, NeedsAuthorization or RemoteFailure, and returns no secret."""
 
-    def __init__(self, link: Link, common: Scanner) -> None:
-        self._link, self._common = link, common
+    def __init__(self, link: Link, common: Scanner, add_headers: HeaderSource | None = None) -> None:
+        self._link, self._common, self._add_headers = link, common, add_headers
 
     async def validate(self) -> None:
         """Reaches the server, signs in and lists its tools."""
@@ -108,6 +107,8 @@ class RemoteServer:
                 connector = cast(McpConnector, stack.enter_context(self._link))
             except Offline as failure:
                 raise WrongConfiguration(failure.detail) from None
+            if self._add_headers:
+                connector.add_headers = self._add_headers
             try:
                 yield connector
             except (WrongConfiguration, NeedsAuthorization):
@@ -118,39 +119,22 @@ class RemoteServer:
 
 @asynccontextmanager
 async def connect(
-    connection: Connection, add_headers: Callable[[], dict[str, str]] | None = None
+    connection: Connection, add_headers: HeaderSource | None = None
 ) -> AsyncIterator[RemoteServer]:
     """`add_headers` is asked before each request, for what only the calling code knows."""
     if connection.kind != "mcp":
         raise WrongConfiguration(f"the kind of {connection.code} is {connection.kind}, not mcp.")
     link, secrets = await sync_to_async(_loaded)(connection)
-    server = RemoteServer(link, Scanner(secrets))
     try:
-        if add_headers:
-            with server._connector() as connector:
-                connector.more_headers = partial(_checked_headers, add_headers, connector)
-        yield server
+        yield RemoteServer(link, Scanner(secrets), add_headers)
     finally:
         await link.close()
 
 
 def _loaded(connection: Connection) -> tuple[Link, list[str]]:
     """Reads its related rows here, off the event loop."""
-    connection.certificate  # noqa: B018
+    connection.certificate  # noqa: B018 - reading it loads it
     return Link(connection), [connection.credential.secret] if connection.credential else []
-
-
-def _checked_headers(add_headers: Callable[[], dict[str, str]], connector: McpConnector) -> dict[str, str]:
-    headers = add_headers()
-    for name, value in headers.items():
-        try:
-            check_header(name, value)
-        except ValueError as error:
-            raise WrongConfiguration(str(error)) from None
-        secret = value.rpartition(" ")[2]
-        if len(secret) >= Scanner.SHORT and secret not in connector.session_secrets:
-            connector._remember(secret)
-    return headers
 
 
 def _publishable(schema: dict[str, Any]) -> dict[str, Any]:

@@ -14,14 +14,17 @@ from integrations.connectors.http_base import WebConnector
 from integrations.connectors.named_values import object_of
 from integrations.mcp_client.errors import NeedsAuthorization, WrongConfiguration
 from integrations.mcp_client.exchange import Exchange
-from integrations.mcp_client.options import SIGN_IN, McpSettings, Operation, ReadOperation
+from integrations.mcp_client.options import SIGN_IN, McpSettings, Operation, ReadOperation, check_header
 from integrations.mcp_client.tokens import GrantTokens
+from integrations.secrecy.scan import Scanner
 
 if TYPE_CHECKING:
     from integrations.mcp_client.session import Session
 
 T = TypeVar("T")
+HeaderSource = Callable[[], dict[str, str]]
 
+_SECRETS_REMEMBERED = 50
 _ABOUT_THE_HOP = "io.modelcontextprotocol/"
 
 
@@ -37,7 +40,7 @@ class McpConnector(WebConnector):
         super().__init__(endpoint)
         signs_in = endpoint.login is not None and endpoint.login.kind == SIGN_IN
         self._grant = GrantTokens(endpoint, self._remember) if signs_in else None
-        self.more_headers: Callable[[], dict[str, str]] = dict
+        self.add_headers: HeaderSource = dict
         self._library: Any = None
         self._session: Session | None = None
         self._opening = asyncio.Lock()
@@ -114,7 +117,7 @@ class McpConnector(WebConnector):
         may_renew, may_reopen = True, self._session is not None
         while True:
             token = await self._token(deadline)
-            headers = self.endpoint.settings.headers | self.login_header | self.more_headers()
+            headers = self.endpoint.settings.headers | self.login_header | self._added_headers()
             headers |= {"Authorization": f"Bearer {token}"} if token else {}
             exchange, session = Exchange(), None
             try:
@@ -137,6 +140,19 @@ class McpConnector(WebConnector):
                     raise (failure if is_a_call else self._before_any_call(failure, exchange)) from None
             finally:
                 exchange.abandoned = True
+
+    def _added_headers(self) -> dict[str, str]:
+        """Any of them may be a credential, so the scan learns them all."""
+        headers = self.add_headers()
+        for name, value in headers.items():
+            try:
+                check_header(name, value)
+            except ValueError as error:
+                raise WrongConfiguration(str(error)) from None
+            secret = value.rpartition(" ")[2]
+            if len(secret) >= Scanner.SHORT and secret not in self.session_secrets:
+                self.session_secrets = (secret, *self.session_secrets)[:_SECRETS_REMEMBERED]
+        return headers
 
     async def _token(self, deadline: float) -> str:
         tokens = self._grant or self._tokens

@@ -17,6 +17,7 @@ from integrations.database import Unavailable
 from integrations.mcp_client.api import read_arguments, text_of
 from integrations.models import Application
 from integrations.pipeline.hub import Hub
+from integrations.printable import printable
 from mcp_server.agent.conversation import APIS, Request
 from mcp_server.agent.reach import Reach
 from mcp_server.agent.toolbox import Tool, Toolbox
@@ -143,7 +144,9 @@ class Run:
             await self._person.show(shown | {"arguments": request.arguments, "waits": False})
             result = error_result(str(error))
         else:
-            result = await self._call(tool, arguments, shown | {"arguments": exact_json.pretty(arguments)})
+            result = await self._call(
+                tool, arguments, shown | {"arguments": printable(exact_json.pretty(arguments))}
+            )
         fields, text = _hub_fields(result) if tool and tool.route_id else {}, text_of(result)
         event = {"type": "result", "step": self._steps, "text": text, "failed": bool(result.get("isError"))}
         event["declined"] = result is _DECLINED

@@ -41,7 +41,7 @@ class Toolbox:
         self.left_out: list[str] = []  # a sentence for each Connection that gave no tools
 
     async def fill(self, catalogue: Catalogue, reach: Reach, connections: Collection[int]) -> None:
-        status = status_tool.ENTRY
+        status: dict[str, Any] = status_tool.ENTRY
         self._add(Tool(status["name"], status["description"], status["inputSchema"], self._application.code))
         exposed = listing.usable_tools(catalogue, self._application.pk, reach.caller)
         for route in exposed:

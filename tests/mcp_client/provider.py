@@ -107,7 +107,7 @@ class Provider:
     def _save(self, token, request):
         self.issued.append(token)
         self.access_tokens.add(token["access_token"])
-        self.refresh_tokens[token["refresh_token"]] = Token(token)
+        self.refresh_tokens[token.get("refresh_token")] = Token(token)
 
     def _metadata(self):
         addresses = {"authorization_endpoint": f"{self.url}/authorize", "token_endpoint": f"{self.url}/token"}
@@ -161,6 +161,7 @@ class Provider:
 
         provider.server.register_grant(CodeGrant, [Pkce()])
         provider.server.register_grant(RefreshGrant)
+        provider.server.register_grant(grants.ClientCredentialsGrant)
 
 
 @contextmanager

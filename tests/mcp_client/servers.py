@@ -41,6 +41,7 @@ class Warehouse:
     def reset(self):
         self.accepts = self.provider = None
         self.answer_calls_with = None  # an ASGI response, in place of the SDK's
+        self.pages = None  # by cursor, in place of the SDK's one list
         self.lost_sessions, self.sessions = set(), set()
         self.booked, self.calls, self.headers = [], [], {}
         self.describe_stock("Gives the stock of a part.")
@@ -116,6 +117,11 @@ class Warehouse:
         if self.era == "legacy" and method == "server/discover":  # as servers from before it answer
             error = {"code": -32600, "message": "Bad Request: Missing session ID"}
             return JSONResponse({"jsonrpc": "2.0", "id": "server-error", "error": error}, 400)
+        if method == "tools/list" and self.pages:
+            asked = json.loads(body)
+            page = self.pages[asked["params"].get("cursor")]
+            page |= {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+            return JSONResponse({"jsonrpc": "2.0", "id": asked["id"], "result": page})
         if method == "tools/call":
             self.calls.append(body.decode())
             return self.answer_calls_with and self.answer_calls_with(json.loads(body)["id"])

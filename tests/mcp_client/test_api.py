@@ -57,6 +57,21 @@ def test_function_tools_fit_both_apis_and_execute(link, warehouse):
     assert report.splitlines()[:4] == ["Line 3", "[image: image/png]", "[audio: audio/wav]", "Oiled"]
 
 
+def test_every_page_is_listed_and_one_bad_schema_spoils_no_other_tool(link, warehouse):
+    broken = {"name": "a", "inputSchema": {"type": "object", "properties": {"x": {"$ref": "#/nowhere"}}}}
+    sound = {"name": "b", "inputSchema": {"type": "object", "properties": {"x": {"type": "string"}}}}
+    warehouse.pages = {None: {"tools": [broken], "nextCursor": "2"}, "2": {"tools": [sound]}}
+    tools = on_server(link, lambda server: server.function_tools())
+    assert {tool.name: list(tool.parameters["properties"]) for tool in tools} == {"a": [], "b": ["x"]}
+
+
+def test_a_list_that_never_ends_is_given_up(link, warehouse, monkeypatch):
+    monkeypatch.setattr("integrations.mcp_client.session._MAX_PAGES", 3)
+    warehouse.pages = {cursor: {"tools": [], "nextCursor": "more"} for cursor in (None, "more")}
+    with pytest.raises(api.RemoteFailure, match="3 pages"):
+        on_server(link, lambda server: server.validate())
+
+
 def test_names_that_openai_would_confuse_are_told_apart():
     assert api.free_name("a.b", {"a_b", "a_b_2"}) == "a_b_3"
     assert len(api.free_name("x" * 128, {"x" * 64})) <= 64

@@ -1,5 +1,3 @@
-import os
-
 import pytest
 from django.contrib.auth.models import User
 from playwright.sync_api import expect
@@ -10,11 +8,6 @@ from tests.admin.browser import sign_in
 from tests.programs import eventually
 
 MARKUP = "<img src=x onerror=alert(1)> **7** in stock"
-
-
-def shot(page, name):
-    if folder := os.environ.get("SHOTS"):
-        page.screenshot(path=f"{folder}/{name}.png", full_page=True)
 
 
 @pytest.fixture
@@ -30,19 +23,16 @@ def test_a_server_is_authorised_and_its_tool_adopted_and_kept_current(page, visi
     expect(page.get_by_text("WMS/stores is authorised.")).to_be_visible()
     page.get_by_role("button", name="Test connection").click()
     expect(page.locator("#check")).to_contain_text("The connection works.")
-    shot(page, "connection")
     page.get_by_role("button", name="Save and continue").click()  # which must not cost the sign-in
     page.get_by_role("button", name="Discover tools").click()
     page.get_by_role("checkbox", name="stock").check()
     page.get_by_label("What stock does").select_option("collector")
     page.get_by_role("button", name="Create Definitions").click()
     page.get_by_role("link", name="STOCK").click()
-    shot(page, "definition")
     page.get_by_role("button", name="Save and continue").click()
     warehouse.describe_stock(MARKUP)
     page.get_by_role("link", name="Compare with the server's tools").click()
     expect(page.locator(".remote-diff .green")).to_have_text(f'+  "description": "{MARKUP}",')
-    shot(page, "drift")
     page.get_by_role("button", name="Accept the change").click()
     expect(page.get_by_text("STOCK now follows the new version.")).to_be_visible()
 
@@ -60,11 +50,9 @@ def test_a_run_shows_each_call_as_text_and_a_write_waits_for_a_click(page, visit
     calls.nth(1).get_by_role("button", name="Send it").click()
     expect(calls.nth(1).locator("[data-part=result]")).to_have_text(MARKUP)
     expect(calls.nth(2)).to_contain_text("Waits for you")
-    shot(page, "waiting")
     assert [each.method for each in destination.received] == ["GET"]
     calls.nth(2).get_by_role("button", name="Send it").click()
     expect(page.locator(".answer p")).to_have_text(MARKUP)
-    shot(page, "answered")
     assert not page.locator("#run img").count()
 
     page.get_by_role("button", name="Ask").click()

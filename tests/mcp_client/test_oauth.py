@@ -96,6 +96,11 @@ def test_typed_addresses_need_no_discovery(ana, oauth_link, provider, warehouse,
     assert [provider.asked[name] for name in ("tenant", "scope", "audience")] == ["7", "read write", "a&b"]
 
 
+def test_client_credentials_need_no_person(oauth_link, provider):
+    change(oauth_link.credential, kind="oauth2", token_url=f"{provider.url}/token")
+    assert said(oauth_link, "echo") == "You sent [redacted]"
+
+
 def test_the_form_shows_the_redirect_address_of_the_public_url(ana, oauth_link, provider, settings):
     settings.CMS_PUBLIC_URL = "https://hub.example.com"
     form = ana.get(reverse("admin:integrations_connection_change", args=[oauth_link.pk])).text

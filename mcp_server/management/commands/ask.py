@@ -8,6 +8,7 @@ from django.core.management.base import CommandError, CommandParser, OutputWrapp
 from integrations.management.base import HubCommand
 from integrations.management.finding import find_application
 from integrations.pipeline import runtime
+from integrations.printable import printable
 from mcp_server.agent import run
 from mcp_server.agent.conversation import APIS
 from mcp_server.agent.reach import Reach, reach_of, usable_connections
@@ -85,13 +86,13 @@ class Terminal:
                     f"[{event['step']}] {event['tool']} ({event['source'] or 'unknown'}) {event['arguments']}"
                 )
             case "answer":
-                return self._answer.write(_printable(event["text"]))
+                return self._answer.write(printable(event["text"]))
             case "stopped":
-                self.why_stopped = _printable(event["text"])
+                self.why_stopped = printable(event["text"])
                 return None
             case _:  # indented, so that it cannot pass for a line of the hub's own
                 text = "\n".join(f"  | {line}" for line in event["text"].splitlines())
-        self._progress.write(_printable(text))
+        self._progress.write(printable(text))
 
     async def allows(self, step: int) -> bool:
         self._progress.write(f"Call {step} writes. Send it? [y/N] ", ending="")
@@ -105,8 +106,3 @@ class Terminal:
         if not (typed := await line).endswith("\n") or not sys.stdin.isatty():
             self._progress.write(typed.strip())
         return typed.strip().lower() in ("y", "yes")
-
-
-def _printable(text: str) -> str:
-    """Escape sequences in a tool's output would be commands to the terminal."""
-    return "".join(each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in text)

@@ -31,10 +31,6 @@
     byId("stop").disabled = byId("working").hidden = true;
   }
 
-  // A character that reorders or hides text could make a write look like another.
-  const visible = (text) =>
-    text.replace(/[\p{Cf}\p{Zl}\p{Zp}]/gu, (hidden) => `\\u{${hidden.codePointAt(0).toString(16)}}`);
-
   const show = {
     tools(event) {
       add("tools", { count: event.names.length, names: event.names.join(", ") });
@@ -42,7 +38,7 @@
     },
     says: (event) => add("says", { text: event.text }),
     call(event) {
-      call = add("call", { tool: event.tool, source: event.source, arguments: visible(event.arguments) });
+      call = add("call", { tool: event.tool, source: event.source, arguments: event.arguments });
       call.dataset.step = event.step;
       if (event.waits) setState(texts.waiting, "orange");
       else setState(texts.running, "blue");
