@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint benchmark
+.PHONY: setup demo test lint benchmark translations
 
 setup: .venv/installed
 
@@ -25,3 +25,6 @@ lint: setup
 
 benchmark: setup
 	$(BIN)/python -m benchmarks $(ARGS)
+
+translations: setup
+	$(BIN)/python -m translations
