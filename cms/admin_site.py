@@ -18,6 +18,11 @@ class HubAdminSite(UnfoldAdminSite):
 
         return [path(route, self.admin_view(view), name=name) for route, view, name in PAGES]
 
+    def register(self, model_or_iterable: Any, admin_class: Any = None, **options: Any) -> None:
+        """Not the queue engine's own screen, whose buttons stop lanes and skip the Audit Log."""
+        if not getattr(admin_class, "__module__", "").startswith("procrastinate."):
+            super().register(model_or_iterable, admin_class, **options)
+
     def check(self, app_configs: Any) -> list[Any]:
         autodiscover()  # or there would be no screens to check
         return super().check(app_configs)

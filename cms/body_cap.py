@@ -1,4 +1,4 @@
-"""Caps a request to the admin. Django's handler spools any body to disk before it asks who sent it."""
+"""What the admin refuses unread. Django's handler spools any body to disk before it asks who sent it."""
 
 from typing import Any
 
@@ -29,6 +29,8 @@ class BodyCap:
         content_type = b",".join(value for name, value in scope["headers"] if name == b"content-type")
         if not _is_readable(content_type.decode("latin-1")):
             return await _refuse(send, 400, "The Content-Type is too long, or its character set is unknown.")
+        if b"%00" in scope["query_string"]:  # PostgreSQL cannot even search for it
+            return await _refuse(send, 400, "An address cannot hold a NUL character.")
         declared, received, megabytes = int(headers.get(b"content-length") or 0), 0, ANYONE_MB
 
         async def fits(size: int) -> bool:

@@ -4,6 +4,7 @@ import time
 
 import pytest
 from aiohttp import web
+from django.urls import resolve
 
 from integrations import media
 from integrations.api.webservice.wsdl import namespace_of
@@ -112,6 +113,14 @@ def test_an_odd_content_type_costs_no_time_and_breaks_nothing(hub, key):
     form = {"Content-Type": "application/x-www-form-urlencoded; charset=punycode"}
     assert hub.request("POST", "/admin/login/", "a=1", headers=form).status == 400
     assert time.process_time() - began < 10
+
+
+def test_a_nul_in_the_query_of_a_page_is_refused(hub):
+    assert hub.request("GET", "/admin/mcp-servers/?application=%00").status == 400
+
+
+def test_the_queue_engine_has_no_screen_of_its_own():
+    assert resolve("/admin/procrastinate/procrastinatejob/").url_name is None
 
 
 @pytest.mark.parametrize("spelling", ["charset=ISO-8859-1", ' Charset="latin1"', "a=b; charset = cp1252"])
