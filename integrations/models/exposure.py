@@ -113,7 +113,7 @@ class Exposure(models.Model):
         return definition.every_kind().filter(application=definition.application_id).exclude(pk=self.pk)
 
 
-def _equipment_writes(definition: "Definition") -> set[int | None]:
+def _equipment_writes(definition: "Definition") -> set[int]:
     """The ids of those that a call would make, its own included."""
     made = {each.pk for each in definition.destinations() if each.is_equipment_write}
     return made | {definition.pk} if definition.is_equipment_write else made
