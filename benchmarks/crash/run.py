@@ -89,6 +89,10 @@ class _Run:
         self.producers.allowed += share // 2
         applied = len(ledger)
         self.wait_for(lambda: len(accepted) == self.producers.allowed * KEYS and len(ledger) > applied + 20)
+        while applied < (
+            applied := len(ledger)
+        ):  # catch up, so that the blows are spread over the whole drain
+            time.sleep(0.1)
         misbehaving = [self.soon(self.destination.misbehave(each)) for each in self.faults_of(number)]
         self.producers.allowed += share - share // 2
         applied, enough = len(ledger), len(accepted) + random.randrange(1, share * KEYS // 4)

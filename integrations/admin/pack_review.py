@@ -58,9 +58,17 @@ class ReviewPage(Page):
         return redirect(self.success_url)
 
     def _import(self, pack: Any, **options: bool) -> Result:
+        from redis import RedisError
+
+        is_shown = True
+
         def progress(done: int, total: int) -> None:
-            if done % _PROGRESS_STEP == 0:
-                cache.set(_progress_key(self.request), {"done": done, "total": total}, _PROGRESS_SECONDS)
+            nonlocal is_shown
+            if is_shown and done % _PROGRESS_STEP == 0:
+                try:
+                    cache.set(_progress_key(self.request), {"done": done, "total": total}, _PROGRESS_SECONDS)
+                except RedisError:  # the import needs no Redis
+                    is_shown = False
 
         return import_pack(actor_of(self.request), pack, partial=self.partial, progress=progress, **options)
 
@@ -70,7 +78,12 @@ class Progress(Page):
     permission = None  # it tells a user only of their own import
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return JsonResponse(cache.get(_progress_key(request), {}))
+        from redis import RedisError
+
+        try:
+            return JsonResponse(cache.get(_progress_key(request), {}))
+        except RedisError:
+            return JsonResponse({})
 
 
 def _progress_key(request: HttpRequest) -> str:

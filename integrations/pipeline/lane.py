@@ -89,7 +89,7 @@ class Lane:
             return 0
         if not self._likely:
             return self._look_at - now
-        self._busy_at = now
+        self._busy_at = max(self._busy_at, now)
         if (room := self._room(link, now)) > 0:
             await self._claim(catalogue, link, room)
             return 0
@@ -123,6 +123,7 @@ class Lane:
         self._sending += len(claim.rows)
         if rate := link.connection.rate_per_second:
             link.next_send_at += len(claim.rows) / rate
+            self._busy_at = max(now, link.next_send_at)  # a lane in another process would not know to wait
         for row in claim.rows:
             hub.spawn(self._send(catalogue, row))
 

@@ -1,5 +1,6 @@
 """Messages that must not be sent after all: too old, frozen out, or no longer wanted by whoever may ask."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -14,14 +15,14 @@ from integrations.models import Connection, Credential, Definition, Message
 from integrations.models.message import AWAITING_APPROVAL, WAITING
 from integrations.pipeline import lines
 from integrations.pipeline.bulk import Database
-from integrations.pipeline.rows import Row
+from integrations.pipeline.rows import Row, stamp
 
 BATCH = 500
 
 
 def why_withdrawn(catalogue: Catalogue, route: Route, link: Link, row: Row) -> str | None:
     """The last look, when a message has just been claimed. It catches what raced with a change."""
-    if row.expires_at and row.expires_at <= row.updated_at:
+    if row.expires_at and row.expires_at <= stamp(time.time()):  # the claim may have been slow to commit
         return "expired"
     if link.connection.writes_frozen and route.writes_to_connection:
         return "writes_frozen"

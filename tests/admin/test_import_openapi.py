@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from integrations.models import Definition
 from tests import factories
+from tests.programs import free_port
 
 SHOP = Path(__file__).parents[1] / "openapi" / "shop.yaml"
 URL = "/admin/import-openapi/"
@@ -74,3 +75,14 @@ def test_text_of_the_file_stays_text_and_progress_can_be_read(admin_client, monk
     assert "&lt;img src=x&gt;" in text
     assert "<img src=x>" not in text
     assert admin_client.get(reverse("admin:packs_progress")).json() == {"done": 4, "total": 4}
+
+
+def test_an_import_needs_no_redis(admin_client, settings, monkeypatch):
+    monkeypatch.setattr("integrations.admin.pack_review._PROGRESS_STEP", 1)
+    away = f"redis://127.0.0.1:{free_port()}"
+    settings.CACHES = {
+        "default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": away}
+    }
+    file = json.dumps({"openapi": "3.1.0", "paths": {"/a": {"get": {"operationId": "x"}}}}).encode()
+    assert "reviewed" in review(admin_client, file, ["X"], url="http://127.0.0.1:9").text
+    assert admin_client.get(reverse("admin:packs_progress")).json() == {}

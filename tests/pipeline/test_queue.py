@@ -156,6 +156,16 @@ def test_an_operator_can_set_an_application_offline(hub, destination, link, key)
     reaches(uid)
 
 
+def test_a_lane_stays_until_its_rate_allows_the_next_send(hub, destination, key, monkeypatch):
+    """In a cluster the next lane may start in a process that knows nothing of the last send."""
+    monkeypatch.setattr("integrations.pipeline.lane.IDLE_SECONDS", 0.05)
+    paced = factories.connection(destination.url, code="paced", rate_per_second=0.01)
+    factories.delivery(paced)
+    reaches(send(hub, key))
+    time.sleep(0.5)
+    assert paced.pk in hub.running.queue.lanes
+
+
 def test_a_backlog_drains_at_the_connections_concurrency_and_rate(hub, destination, key):
     slow = factories.connection(destination.url, code="slow", concurrency=3)
     paced = factories.connection(destination.url, code="paced", rate_per_second=20)

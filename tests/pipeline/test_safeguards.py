@@ -1,5 +1,6 @@
 """Expiry, freezing, revoking and approval: what keeps a stale or unwanted write from a machine."""
 
+import time
 from datetime import timedelta
 
 import pytest
@@ -10,7 +11,7 @@ from audit.log import TERMINAL, Actor
 from audit.models import AuditEntry
 from integrations import editing
 from integrations.models import Message
-from integrations.pipeline import actions, withdrawal
+from integrations.pipeline import actions, changes, journal, withdrawal
 from tests import factories
 from tests.hub import reaches
 
@@ -40,6 +41,18 @@ def test_an_equipment_write_expires_while_it_waits(hub, destination, link, key):
     assert reaches(stale.uid, "cancelled").reason == "expired"
     reaches(fresh.uid)
     assert [each.json for each in destination.received] == [{"order": "fresh"}]
+
+
+def test_a_write_that_expires_while_its_claim_commits_is_not_sent(hub, destination, link, key, monkeypatch):
+    def slow_disk(batch):
+        changes.commit(batch)
+        if any(each.claim and each.claim.rows for each in batch):
+            time.sleep(0.6)
+
+    monkeypatch.setattr(journal, "commit", slow_disk)
+    factories.delivery(link, tool=True, equipment_write=True, expires_after_seconds=0.5)
+    assert reaches(ask(hub, key).uid, "cancelled", "done").reason == "expired"
+    assert not destination.received
 
 
 def test_a_forwarded_write_expires_from_the_start_of_its_chain(hub, destination, link, key):
