@@ -3,6 +3,7 @@
 import asyncio
 import io
 import posixpath
+import re
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -18,6 +19,8 @@ from integrations.connectors.files import options, writing
 from integrations.connectors.files.folders import Folder, LocalFolder
 from integrations.connectors.files.watching import Watcher
 from integrations.connectors.listening import Sink
+
+_UNLISTED = re.compile(r"^\.|[\ud800-\udfff]")
 
 
 class FileConnector(Connector):
@@ -129,10 +132,10 @@ class FileConnector(Connector):
             raise Offline(f"{place} cannot be watched: {_cause(error)}.") from None
 
     async def sizes_in(self, path: str) -> dict[str, int]:
-        """Hidden files, among them those still being written, are left out."""
+        """Leaves out hidden files, among them those still being written, and names that are not UTF-8."""
         async with self._reading(path) as folder:
             found = await folder.files(path)
-        return {name: stamp.size for name, stamp in found.items() if not name.startswith(".")}
+        return {name: stamp.size for name, stamp in found.items() if not _UNLISTED.search(name)}
 
     async def download(self, path: str, max_bytes: int) -> bytes | None:
         """None if it is too large."""

@@ -1,6 +1,5 @@
 """The screens of resources, resource folders and prompts."""
 
-import mimetypes
 from base64 import b64encode
 from typing import Any
 
@@ -21,6 +20,7 @@ from mcp_server.models import Offer, Prompt, Resource, ResourceFolder
 from mcp_server.models.arguments import Argument, Variable
 from mcp_server.models.folder import KINDS
 from mcp_server.models.resource import MAX_CONTENT_BYTES
+from mcp_server.offers.contents import guessed_type
 
 _NAMING = ("interface", "code", "title", "description")
 _EXPOSURE = Section(
@@ -83,8 +83,7 @@ class ResourceForm(OfferForm):
         if upload := given.get("upload"):
             self.instance.base64 = b64encode(upload.read(MAX_CONTENT_BYTES + 1)).decode()
             if "mime_type" not in self.changed_data:
-                guessed, compression = mimetypes.guess_type(upload.name)
-                given["mime_type"] = (None if compression else guessed) or "application/octet-stream"
+                given["mime_type"] = guessed_type(upload.name)
         elif given.get("remove_file"):
             self.instance.base64 = ""
         return super().clean()

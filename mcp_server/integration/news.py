@@ -15,6 +15,7 @@ from integrations.pipeline.hub import Hub
 GROUP = "configuration"
 LOOK_SECONDS = 1.0  # without Redis, or while it is away, no other process can reach this one
 _TICK_SECONDS = 0.1
+_RETRY_SECONDS = 30
 _REJOIN_SECONDS = 3600  # a channel layer may forget a group's members after a day
 
 log = logging.getLogger("cms.mcp")
@@ -26,7 +27,7 @@ class Newsroom:
     def __init__(self, hub: Hub) -> None:
         self.streams: dict[str, set[asyncio.Event]] = {}  # by caller id
         self._nudged = asyncio.Event()
-        hub.background(hub.repeat(self._hear, LOOK_SECONDS))
+        hub.background(hub.repeat(self._hear, _RETRY_SECONDS))
         hub.background(self._watch(hub))
 
     async def _hear(self) -> None:

@@ -1,6 +1,7 @@
 """A document as `resources/read` sends it."""
 
 import asyncio
+import mimetypes
 from base64 import b64encode
 from contextlib import suppress
 from email.message import Message
@@ -14,6 +15,13 @@ from integrations.secrecy.scan import Scanner
 from mcp_server.protocol.errors import INTERNAL_ERROR, RpcError
 
 _SMALL = 64 << 10  # anything larger is encoded and scanned away from the event loop
+
+
+def guessed_type(file_name: str) -> str:
+    if file_name.lower().endswith((".md", ".log")):  # not every system's table has these
+        return "text/markdown" if file_name.lower().endswith(".md") else "text/plain"
+    guessed, compression = mimetypes.guess_type(file_name)
+    return (None if compression else guessed) or "application/octet-stream"
 
 
 async def contents_of(uri: str, mime_type: str, content: str | bytes, *scanners: Scanner) -> msgspec.Raw:

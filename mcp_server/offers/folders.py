@@ -1,6 +1,5 @@
 """A folder's documents, as one caller may see them now. Nothing here is cached."""
 
-import mimetypes
 import posixpath
 import uuid
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,7 +15,7 @@ from integrations.connectors.script import compiled
 from integrations.secrecy.scan import Scanner
 from mcp_server import uris
 from mcp_server.models import ResourceFolder
-from mcp_server.offers.contents import contents_of
+from mcp_server.offers.contents import contents_of, guessed_type
 from mcp_server.offers.entries import without_blanks
 
 if TYPE_CHECKING:
@@ -37,8 +36,7 @@ class Document(BaseModel):
 
     @property
     def media_type(self) -> str:
-        guessed, compression = mimetypes.guess_type(self.name)
-        return self.mime_type or (None if compression else guessed) or "application/octet-stream"
+        return self.mime_type or guessed_type(self.name)
 
 
 _DOCUMENTS = TypeAdapter(list[Document])

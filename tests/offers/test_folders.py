@@ -84,6 +84,7 @@ def test_files_are_listed_and_read_as_they_are_now(hub, files, tmp_path):
         "b.pdf": "x" * 11,
         "c.txt": "",
         ".draft": "",
+        "a\udce7.txt": "",
         "../out.txt": "",
     }.items():
         (tmp_path / "docs" / name).write_text(text)

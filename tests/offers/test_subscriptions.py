@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 from mcp.shared.exceptions import MCPError
+from redis import Redis
 
 from audit.log import TERMINAL
 from benchmarks.harness import installation
@@ -90,7 +91,9 @@ def test_a_switch_in_another_process_is_heard_and_a_stop_ends_the_stream_at_once
     port = free_port()
     with installation(REDIS_URL=f"redis://127.0.0.1:{port}" if with_redis else "") as site:
         if with_redis:
-            site.start([program("redis-server"), "--port", port, "--bind", "127.0.0.1", "--save", ""], port)
+            broker = site.start(
+                [program("redis-server"), "--port", port, "--bind", "127.0.0.1", "--save", ""], port
+            )
         key = site.configure({"pack": 1, "applications": [{"code": "MES", "interfaces": [interface]}]})
         server = site.serve()
 
@@ -101,6 +104,13 @@ def test_a_switch_in_another_process_is_heard_and_a_stop_ends_the_stream_at_once
                 stream = await stack.enter_async_context(client.listen(**ALL))
                 await asyncio.to_thread(site.manage, "expose_tool", "MES", "manual")
                 assert await next_event(stream) == "ResourcesListChanged"
+                if with_redis:  # else the hub may only have looked by itself
+                    with Redis(port=port, host="127.0.0.1") as redis:
+                        assert redis.info("commandstats")["cmdstat_publish"]["calls"] == 1
+                        assert redis.pubsub_channels("*configuration")
+                    broker.stop()
+                    await asyncio.to_thread(site.manage, "expose_tool", "MES", "manual", "--off")
+                    assert await next_event(stream) == "ResourcesListChanged"
                 began = time.monotonic()
                 assert await asyncio.to_thread(server.stop) == 0
                 assert time.monotonic() - began < subscriptions.KEEP_ALIVE_SECONDS
