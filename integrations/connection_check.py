@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from asgiref.sync import sync_to_async
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from audit.log import Actor, record
 from integrations.connectors import outbound
@@ -29,6 +29,8 @@ _USUAL_PORTS = {
 
 @dataclass
 class Check:
+    """In English, since it is also recorded and sent to agents. The screen translates each step."""
+
     steps: list[str] = field(default_factory=list)  # with a failure, the last one is where it happened
     failure: str = ""
 
@@ -40,16 +42,16 @@ async def check_connection(connection: Connection) -> Check:
     try:
         endpoint = await sync_to_async(connection.endpoint)()  # it may load the credential
     except Failure as failure:
-        return Check([_("Use the Outbound Credential")], failure.detail)
+        return Check([gettext_noop("Use the Outbound Credential")], failure.detail)
     check, connector = Check(), connection.connector(endpoint)
     try:
         async with asyncio.timeout(LONGEST_WAIT_SECONDS):
             async for step in connector.check():
-                check.steps.append(_(step))
+                check.steps.append(step)
     except Failure as failure:
         check.failure = failure.detail
     except TimeoutError:
-        check.failure = _("There was no answer in %d seconds.") % LONGEST_WAIT_SECONDS
+        check.failure = f"There was no answer in {LONGEST_WAIT_SECONDS} seconds."
     except Exception as error:  # a driver's own error, whose text could hold anything
         check.failure = f"{type(error).__name__}: {error}"
     finally:
@@ -64,11 +66,11 @@ async def check_address(connection: Connection) -> Check:
     parts, timeout = urlsplit(connection.url), min(connection.timeout_seconds, LONGEST_WAIT_SECONDS)
     if not parts.hostname:
         return Check()
-    check = Check([_("Resolve %s") % parts.hostname])
+    check = Check([f"Resolve {parts.hostname}"])
     try:
         addresses = await outbound.resolve(parts.hostname, timeout)
         if port := parts.port or _USUAL_PORTS.get(parts.scheme):
-            check.steps.append(_("Connect to port %d") % port)
+            check.steps.append(f"Connect to port {port}")
             await asyncio.wait_for(_knock(addresses, port), timeout)
     except Offline as failure:
         check.failure = failure.detail

@@ -12,6 +12,7 @@ from audit.log import record
 from integrations.admin.base import ConfigAdmin, ConfigForm, actor_of
 from integrations.admin.secret_fields import say_it_is_stored, secret_field
 from integrations.ai.client import AiError, ask
+from integrations.language import english
 from integrations.models import HubSettings
 
 
@@ -105,7 +106,8 @@ class HubSettingsAdmin(ConfigAdmin):
         try:
             ask(hub, "Answer with one word.", "Say OK.")
         except AiError as error:
-            record(actor_of(request), "ai_failed", hub, str(error))
+            with english():
+                record(actor_of(request), "ai_failed", hub, str(error))
             messages.error(request, str(error))
         else:
             record(actor_of(request), "ai_tested", hub, hub.ai_model)

@@ -4,10 +4,11 @@ import asyncio
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 
+from integrations.language import filled
 from integrations.models import HubSettings
 
 if TYPE_CHECKING:
@@ -21,10 +22,10 @@ _THOUGHTS = re.compile(r"<think>.*?(</think>|\Z)", re.DOTALL)
 
 
 class AiError(Exception):
-    """Its text is fit for a screen and for the Audit Log."""
+    """Its text is lazy: for a screen in its language, and for the Audit Log in English."""
 
 
-def why_unconfigured(hub: HubSettings) -> str | None:
+def why_unconfigured(hub: HubSettings) -> Any:
     if hub.ai_base_url and hub.ai_model:
         return None
     return _("No AI is configured. Give its base URL and model under Settings › AI.")
@@ -51,14 +52,14 @@ async def connect(hub: HubSettings) -> AsyncIterator["AsyncOpenAI"]:
     except (openai.APITimeoutError, TimeoutError):
         raise AiError(_("The AI did not answer in time.")) from None
     except openai.APIConnectionError as error:
-        raise AiError(_("The AI cannot be reached: %s") % (error.__cause__ or error)) from None
+        raise AiError(filled(_("The AI cannot be reached: %s"), error.__cause__ or error)) from None
     except openai.AuthenticationError:  # its text often quotes a part of the key
         raise AiError(_("The AI refused the API key.")) from None
     except openai.APIStatusError as error:
         said = str(error.body.get("message", "")) if isinstance(error.body, dict) else ""
         said = said.replace(hub.ai_api_key, "***") if hub.ai_api_key else said
         text = _("The AI answered with HTTP %(status)s. %(said)s")
-        raise AiError((text % {"status": error.status_code, "said": said[:300]}).strip()) from None
+        raise AiError(filled(text, {"status": error.status_code, "said": said[:300]})) from None
 
 
 def without_thoughts(text: str) -> str:

@@ -4,6 +4,7 @@ import re
 import textwrap
 from typing import Any
 
+from django.utils.functional import lazy
 from django.utils.translation import get_language, get_language_info
 from django.utils.translation import gettext as _
 
@@ -11,6 +12,7 @@ from audit.log import Actor, record
 from integrations import editing, exact_json
 from integrations.ai.client import AiError, ask, why_unconfigured
 from integrations.catalogue import Catalogue
+from integrations.language import english
 from integrations.models import Definition, HubSettings
 
 MAX_LENGTH = 600
@@ -30,7 +32,7 @@ Write in {language}, in at most {length} characters, with no Markdown. Answer wi
 def why_unavailable(hub: HubSettings) -> str | None:
     feature_off = _("The feature “AI MCP tool description” is off under Settings › AI.")
     reasons = [why_unconfigured(hub), None if hub.ai_tool_description_enabled else feature_off]
-    return " ".join(filter(None, reasons)) or None
+    return " ".join(str(reason) for reason in reasons if reason) or None
 
 
 def suggest(actor: Actor, definition: Definition) -> str:
@@ -39,14 +41,15 @@ def suggest(actor: Actor, definition: Definition) -> str:
     hub = HubSettings.load()
     language = get_language_info(get_language())["name"]
     try:
-        if reason := why_unavailable(hub):
-            raise AiError(reason)
+        if why_unavailable(hub):
+            raise AiError(lazy(why_unavailable, str)(hub))
         safe = Catalogue.load().agent_scanner.clean(_facts(definition))  # someone may have pasted a secret
         facts = "\n".join(f"{label}: {exact_json.dumps(fact)}" for label, fact in safe.items())
         question = _QUESTION.format(facts=facts, language=language, length=MAX_LENGTH)
         text = fit(ask(hub, _INSTRUCTIONS, question))
     except AiError as error:
-        record(actor, "ai_failed", definition, str(error))
+        with english():
+            record(actor, "ai_failed", definition, str(error))
         raise
     record(actor, "ai_suggested", definition, f"{hub.ai_model}: {text}")
     return text

@@ -71,6 +71,6 @@ class HttpConnector(WebConnector):
             yield step
         settings = self.endpoint.settings
         if settings.test_path:
-            yield f"Read {settings.test_path}"
+            yield "Read the test path"
             job = Job(CollectorOperation(path=settings.test_path), "", {})
             await self.send(self.prepare(job, self.endpoint.url, settings), "connection-test")

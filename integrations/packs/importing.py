@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from audit.log import HUB, Actor, record
 from integrations import editing, exact_json
 from integrations.access import agents
+from integrations.language import english
 from integrations.models import Connection, Installation, OutboundCredential
 from integrations.packs.entries import Entry, entries_of
 from integrations.packs.errors import PackError, Problem
@@ -59,7 +60,8 @@ def import_pack(
             if dry_run:
                 transaction.set_rollback(True)
             elif result.changes and (switch_off_tools or not guard.switched_off):
-                record(actor, "pack_imported", detail=result.summary)
+                with english():
+                    record(actor, "pack_imported", detail=result.summary)
             elif guard.switched_off:
                 raise ToolsWouldChange(result.tools_switched_off)
     except ToolsWouldChange:

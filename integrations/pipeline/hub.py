@@ -6,6 +6,7 @@ import os
 import secrets
 import socket
 from collections.abc import Awaitable, Callable, Coroutine
+from contextvars import Context
 from functools import partial
 from typing import Any
 
@@ -96,7 +97,7 @@ class Hub:
         await self.queue.look()
 
     def _track(self, work: Coroutine[Any, Any, Any], tasks: set["asyncio.Task[Any]"]) -> "asyncio.Task[Any]":
-        task = self.loop.create_task(work)
+        task = self.loop.create_task(work, context=Context())  # not in the language of whoever began it
         tasks.add(task)
         task.add_done_callback(self._forget)
         return task

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from contextvars import Context
 from typing import TypeVar
 
 from django.db import connection
@@ -53,6 +54,7 @@ def call(work: Callable[[Hub], Awaitable[T]]) -> T:
             return await work(hub)
 
     if _serving:
-        return asyncio.run_coroutine_threadsafe(on(_serving), _serving.loop).result()
+        # In an empty context, or what the hub stores and sends would follow the screen's language.
+        return Context().run(asyncio.run_coroutine_threadsafe, on(_serving), _serving.loop).result()
     with ThreadPoolExecutor(1) as thread:  # the calling thread may have a loop of its own
         return thread.submit(asyncio.run, alone()).result()

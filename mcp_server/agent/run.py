@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Protocol
 
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 
 from audit.log import record
 from integrations import exact_json
@@ -14,6 +14,7 @@ from integrations.ai import client as ai
 from integrations.catalogue import Catalogue
 from integrations.connectors.mcp_content import Result, error_result
 from integrations.database import Unavailable
+from integrations.language import english, filled
 from integrations.mcp_client.api import read_arguments, text_of
 from integrations.models import Application
 from integrations.pipeline.hub import Hub
@@ -69,17 +70,18 @@ class Run:
 
     async def run(self) -> bool:
         """Whether the model answered."""
-        outcome = "stopped by the person"
+        outcome: object = "stopped by the person"
         try:
             answer = await self._within_time()
             outcome = "answered"
             await self._person.show({"type": "answer", "text": answer})
         except (Stopped, ai.AiError, Unavailable) as error:
-            outcome = str(error)
-            await self._person.show({"type": "stopped", "text": outcome})
+            outcome = error
+            await self._person.show({"type": "stopped", "text": str(error)})
         finally:
             if self._begun_by:
-                ended = self._audit(self._begun_by, "agent_run_ended", f"{self._steps} calls; {outcome}")
+                with english():
+                    ended = self._audit(self._begun_by, "agent_run_ended", f"{self._steps} calls; {outcome}")
                 await asyncio.shield(self._hub.spawn(ended))
         return outcome == "answered"
 
@@ -90,14 +92,14 @@ class Run:
                 return await self._converse()
         except TimeoutError:
             text = _("The run was stopped at its cap of %g s. A call that had begun still ends by itself.")
-            raise Stopped(text % self._question.seconds) from None
+            raise Stopped(filled(text, self._question.seconds)) from None
 
     async def _converse(self) -> str:
         question, (catalogue, reach) = self._question, await self._now()
         if reason := ai.why_unconfigured(catalogue.settings):
             raise Stopped(reason)
         if not (application := catalogue.application_for(reach.caller, question.application)):
-            raise Stopped(_("There is no Application %s that you can use.") % question.application)
+            raise Stopped(filled(_("There is no Application %s that you can use."), question.application))
         self._application, self._toolbox = application, Toolbox(self._hub, application)
         text, model = catalogue.scanner.clean_text(question.text), catalogue.settings.ai_model
         await self._audit(reach, "agent_run_began", f"{model}: {text}")
@@ -111,7 +113,7 @@ class Run:
             while True:
                 said, requests = await conversation.turn()
                 if not requests:
-                    return said or _("The AI's answer was empty.")
+                    return said or str(_("The AI's answer was empty."))
                 if said:
                     await self._person.show({"type": "says", "text": said})
                 for request in requests:
@@ -126,7 +128,7 @@ class Run:
     async def _step(self, request: Request) -> str:
         if self._steps >= self._question.steps:
             raise Stopped(
-                _("The run was stopped at its cap of %d tool calls, with no answer yet.") % self._steps
+                filled(_("The run was stopped at its cap of %d tool calls, with no answer yet."), self._steps)
             )
         self._steps += 1
         tool = self._toolbox.tools.get(request.name)
