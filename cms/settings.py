@@ -216,6 +216,7 @@ AUTH_PASSWORD_VALIDATORS = [
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("pt-br", "Português (Brasil)")]
+FORMAT_MODULE_PATH = "cms.formats"
 TIME_ZONE = environment.time_zone("CMS_TIME_ZONE", "UTC")
 USE_TZ = True
 

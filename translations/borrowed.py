@@ -23,6 +23,7 @@ _SHOWN = (
     "templates/unfold/helpers/pagination_infinite.html",
     "templates/unfold/helpers/theme_switch.html",
     "templates/unfold/helpers/welcomemsg.html",
+    "templates/unfold/widgets/clearable_file_input_small.html",
     "templates/unfold/widgets/password_toggle.html",
 )
 

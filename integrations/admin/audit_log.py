@@ -44,7 +44,7 @@ ACTIONS: dict[str, tuple[Any, dict[str, tuple[Any, str]]]] = {
     ),
     "exposure": (
         _("Exposure"),
-        {"tool_exposed": (_("Tool exposed"), "violet"), "tool_switched_off": (_("Tool switched off"), "")},
+        {"tool_exposed": (_("Tool exposed"), "green"), "tool_switched_off": (_("Tool switched off"), "")},
     ),
     "secrets": (
         _("Secrets"),
@@ -97,6 +97,7 @@ ACTIONS: dict[str, tuple[Any, dict[str, tuple[Any, str]]]] = {
     ),
 }
 _LOOKS = {name: look for _label, actions in ACTIONS.values() for name, look in actions.items()}
+_DOORS = {"command": _("command"), "proposal": _("MCP proposal")}
 
 
 class AuditFilters(ListFilters):
@@ -141,7 +142,7 @@ class AuditLogAdmin(ScopedAdmin):
                 entry,
                 *_LOOKS.get(entry.action, (entry.action.replace("_", " ").capitalize(), "")),
                 _kind(entry),
-                door_name(entry.via),
+                _DOORS.get(entry.via) or door_name(entry.via),
             )
             for entry in AuditEntry.objects.filter(pk__in=found.ids)
         ]

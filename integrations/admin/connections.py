@@ -27,7 +27,7 @@ CHANGE = "integrations.change_connection"
 class ConnectionForm(ApplicationPartForm):
     kind = forms.ChoiceField(
         label=_("kind"),
-        choices=lambda: [(kind, connector_class(kind).label) for kind in KINDS],
+        choices=lambda: [(kind, _(connector_class(kind).label)) for kind in KINDS],
         initial="http",
     )
     settings = StructuredField(node_for(Options), label=_("settings"))
@@ -68,7 +68,7 @@ class ConnectionAdmin(McpButtons, SectionedAdmin):
 
     @admin.display(description=_("kind"), ordering="kind")
     def kind_label(self, connection: Connection) -> str:
-        return connection.connector.label
+        return str(_(connection.connector.label))
 
     @admin.display(description=_("status"))
     def status(self, connection: Any) -> str:
@@ -77,7 +77,8 @@ class ConnectionAdmin(McpButtons, SectionedAdmin):
             (connection.application.offline, _("Offline"), "orange"),
             (connection.unreachable, _("Unreachable"), "orange"),
         ]
-        return format_html_join(" ", "{}", [(badge(text, tone),) for applies, text, tone in marks if applies])
+        badges = [(badge(text, tone),) for applies, text, tone in marks if applies]
+        return format_html_join(" ", "{}", badges) or self.get_empty_value_display()
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], **kwargs: Any

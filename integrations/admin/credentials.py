@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from django import forms
 from django.contrib import admin
-from django.db.models import DateTimeField, Max, QuerySet
+from django.db.models import Max, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -69,14 +68,6 @@ def revocation(permission: str) -> Any:
 class CredentialAdmin(ConfigAdmin):
     list_filter = [StateFilter, "access"]
     search_fields = ["name"]
-    formfield_overrides = {
-        DateTimeField: {
-            "form_class": forms.DateTimeField,
-            "widget": forms.DateTimeInput(
-                {"type": "datetime-local", "style": "width: auto"}, "%Y-%m-%dT%H:%M"
-            ),
-        }
-    }
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         """One pass over the counters: they have no index by caller, which each call would pay for."""

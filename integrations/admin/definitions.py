@@ -29,7 +29,7 @@ class DefinitionAdmin(DefinitionDrafts, SectionedAdmin):
     def via(self, definition: Definition) -> str:
         connection = definition.connection
         return format_html(
-            '{} <span class="hub-muted">{}</span>', connection.code, connection.connector.label
+            '{} <span class="hub-muted">{}</span>', connection.code, _(connection.connector.label)
         )
 
     @admin.display(description=_("MCP tool"), ordering="tool_name")

@@ -6,7 +6,6 @@ from django.contrib import admin
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
-from unfold.widgets import UnfoldAdminTextInputWidget
 
 from integrations.admin.base import ConfigAdmin, ConfigForm
 from integrations.admin.secret_fields import say_it_is_stored, secret_field
@@ -37,7 +36,6 @@ class OutboundCredentialForm(ConfigForm):
     new_pem = secret_field(_("Certificate and key (PEM)"), lines=True)
     hosts = HostsField(
         label=_("Hosts"),
-        widget=UnfoldAdminTextInputWidget,
         required=False,
         help_text=_("The secret is sent only to these. Write host or host:port, with commas between them."),
     )

@@ -4,10 +4,9 @@ from typing import Any
 
 from django import forms
 from django.utils.translation import gettext as _
-from unfold import widgets
 
 
-class SecretLines(widgets.UnfoldAdminTextareaWidget):
+class SecretLines(forms.Textarea):
     def format_value(self, value: Any) -> None:
         return None
 
@@ -16,7 +15,7 @@ def secret_field(label: Any, *, lines: bool = False) -> forms.CharField:
     widget = (
         SecretLines({"rows": 6, "autocomplete": "off", "spellcheck": "false"})
         if lines
-        else widgets.UnfoldAdminPasswordWidget({"autocomplete": "new-password"})
+        else forms.PasswordInput({"autocomplete": "new-password"})
     )
     return forms.CharField(label=label, widget=widget, required=False)
 

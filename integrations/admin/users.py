@@ -61,7 +61,13 @@ class UserForm(ConfigForm):
 
     class Meta:
         widgets = {"groups": CheckList}
-        labels = {"groups": _("Roles"), "is_staff": _("May sign in to the admin")}
+        labels = {
+            "groups": _("Roles"),
+            "is_staff": _("May sign in to the admin"),
+            "first_name": _("First name"),
+            "last_name": _("Last name"),
+            "is_superuser": _("Superuser"),
+        }
         help_texts = {
             "username": "",
             "is_active": _("When off, the user cannot sign in and their MCP tokens stop working."),

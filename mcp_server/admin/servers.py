@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from django.db.models import Count, Q, QuerySet
 from django.template.loader import render_to_string
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from integrations.admin.base import Page, page, public_url, user_of
 from integrations.client_snippets import mcp_address
@@ -19,7 +20,11 @@ from mcp_server.admin.rows import ToolRow, rows_for, tools_of
 PAGE_SIZE = 50
 MAX_SEARCH_WORDS = 10
 STATES = {"enabled": Q(exposed=True), "disabled": Q(exposed=False), "all": Q()}
-STATE_LABELS = {"enabled": _("Enabled"), "disabled": _("Disabled"), "all": _("All")}
+STATE_LABELS = {
+    "enabled": pgettext_lazy("tools", "Enabled"),
+    "disabled": pgettext_lazy("tools", "Disabled"),
+    "all": pgettext_lazy("tools", "All"),
+}
 SEARCHED = (
     *("code", "description"),
     *("interface__code", "application__code", "application__name"),

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from integrations import editing
 from integrations.access import scope
 from integrations.admin.base import history
-from integrations.admin.base.forms import ConfigForm
+from integrations.admin.base.forms import ConfigForm, plain_field
 from integrations.admin.base.requests import actor_of, refusal_text, user_of
 from integrations.admin.base.scoped import ScopedAdmin, permission_name
 
@@ -43,6 +43,9 @@ class ConfigAdmin(ScopedAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return self._may(request, "delete", obj)
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        return plain_field(db_field, **kwargs)
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         form = super().get_form(request, obj, change, **kwargs)

@@ -2,11 +2,30 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.db import models
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.text import capfirst
 
 from integrations.admin.base.scoped import viewable
+
+
+class PlainNumber(forms.NumberInput):
+    def format_value(self, value: Any) -> str | None:
+        return super().format_value(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def plain_field(stored: Any, **options: Any) -> Any:
+    """A model field's input, in place of Unfold's widgets, so that every form has one look."""
+    if isinstance(stored, models.TextField):
+        options["widget"] = forms.Textarea({"rows": 2})
+    elif isinstance(stored, models.FloatField):
+        options["widget"] = PlainNumber
+    elif isinstance(stored, models.DateTimeField):
+        options["widget"] = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
+    elif stored.many_to_one:
+        options["empty_label"] = "—"
+    return stored.formfield(**options)
 
 
 def style(form: forms.BaseForm) -> None:
@@ -31,8 +50,6 @@ class ConfigForm(forms.ModelForm):
             field.disabled |= self.read_only
             if isinstance(field, forms.ModelChoiceField) and field.queryset is not None:
                 field.queryset = self._with_current(name, field.queryset)
-                wrapper: Any = field.widget
-                wrapper.can_change_related = wrapper.can_delete_related = False
         style(self)
 
     def choices(self, name: str, rows: QuerySet[Any]) -> QuerySet[Any]:

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django import forms
 from django.core.exceptions import PermissionDenied
-from django.db import models
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import URLPattern
 from django.views.decorators.http import require_POST
@@ -42,11 +40,6 @@ class Card:
         ]
 
 
-class PlainNumber(forms.NumberInput):
-    def format_value(self, value: Any) -> str | None:
-        return super().format_value(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
 class SectionedAdmin(ConfigAdmin):
     """A method `draft_NAME(request, form)` answers a POST of the unsaved form to <id or new>/draft/NAME/."""
 
@@ -58,15 +51,6 @@ class SectionedAdmin(ConfigAdmin):
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         return [(section.title, {"fields": section.fields}) for section in self._sections()]
-
-    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        if isinstance(db_field, models.TextField):
-            kwargs["widget"] = forms.Textarea({"rows": 2})
-        elif isinstance(db_field, models.FloatField):
-            kwargs["widget"] = PlainNumber
-        elif db_field.many_to_one:
-            kwargs["empty_label"] = "—"
-        return db_field.formfield(**kwargs)
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         """Someone who may only view gets the same fields, disabled: Django would print raw JSON."""

@@ -1,0 +1,1 @@
+from cms.formats import DATETIME_FORMAT  # noqa: F401
