@@ -243,6 +243,7 @@ LOGGING = {
     "loggers": {
         "cms": {"level": environment.log_level("CMS_LOG_LEVEL", "INFO")},
         "mcp": {"level": "CRITICAL"},  # it quotes what a server sent; the hub reports each failure itself
+        "channels_redis": {"level": "CRITICAL"},  # a traceback a second, for as long as Redis is away
         "procrastinate": {"level": "ERROR"},
         "psycopg.pool": {"level": "ERROR"},
     },
