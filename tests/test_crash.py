@@ -57,6 +57,13 @@ def test_the_ledger_notices(change, broken):
     assert ledger.broken(replace(CLEAN, **change)) == broken
 
 
+def test_a_hub_cannot_pass_by_calling_everything_unknown():
+    accepted = {(key, 0): str(key) for key in range(50)}
+    stored = dict.fromkeys(accepted.values(), ("error", "outcome_unknown"))
+    evidence = replace(CLEAN, wanted=50, accepted=accepted, stored=stored, applied=[])
+    assert ledger.broken(evidence) == ["Failed, beyond what the faults explain"]
+
+
 @pytest.fixture
 def one_machine(destination):
     held = hold_back(destination)

@@ -14,7 +14,7 @@ DOWN = "went down"
 DOWN_SECONDS = 1.5
 HANG, BUSY, APPLY_THEN_FAIL = "hung", "answered 503", "answered 500 after applying"
 _REQUESTS_HIT = {HANG: 6, BUSY: 60, APPLY_THEN_FAIL: 10}
-FAULTS = (DOWN, *_REQUESTS_HIT)
+FAULTS = (*_REQUESTS_HIT, DOWN)  # the hang first, so that the first kill is sure to find sends in flight
 
 
 class Applied(NamedTuple):

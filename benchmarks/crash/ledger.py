@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from benchmarks.crash.destination import FAULTS, Applied
+from benchmarks.crash.destination import APPLY_THEN_FAIL, DOWN, FAULTS, HANG, Applied
 from benchmarks.crash.producers import CONCURRENCY, IDEMPOTENT, delivery_of
 
 Attempt = tuple[str, int]  # a message id, and the attempt's number
@@ -43,13 +43,16 @@ def lines(evidence: Evidence) -> Iterator[Line]:
         yield Line(label, statuses[status])
     settled = statuses["done"] + statuses["error"] + statuses["cancelled"]
     yield _none("Accepted, less done, failed and cancelled", len(accepted) - settled)
+    faults = evidence.faults
+    doubts = len(evidence.abandoned) + faults[HANG] + faults[APPLY_THEN_FAIL] + faults[DOWN] * CONCURRENCY
+    yield _none("Failed, beyond what the faults explain", max(statuses["error"] - doubts, 0))
     yield from _deliveries(evidence)
     yield _none("Stored twice for one call", len(stored.keys() - accepted.values()))
     yield from _kills(evidence)
     yield Line("PostgreSQL crashed", len(evidence.at_database_restarts))
     yield Line("Redis was killed", evidence.redis_restarts)
     for fault in FAULTS:
-        yield Line(f"The destination {fault}", evidence.faults[fault], evidence.faults[fault] > 0)
+        yield Line(f"The destination {fault}", faults[fault], faults[fault] > 0)
     yield Line("Calls that a producer had to repeat", evidence.repeats)
 
 
