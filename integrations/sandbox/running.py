@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cache
 from typing import Any
 
@@ -44,6 +45,23 @@ class Limits:
     sleep_seconds: float = 1
 
 
+class _Program:
+    """What the worker is fed. Mixing Decimals with floats doubles a short run, and slows each operator."""
+
+    def __init__(self, source: str, helpers: Mapping[str, str], with_decimals: bool) -> None:
+        tree = mixing.MixNumbers().visit(ast.parse(source)) if with_decimals else ast.parse(source)
+        self.names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        used = dict.fromkeys(
+            text for name, text in {**mixing.HELPERS, **helpers}.items() if name in self.names
+        )
+        prelude = "\n".join([*([_PRELUDE, mixing.PRELUDE] if with_decimals else []), *used, "pass\n"])
+        body = ast.unparse(tree)
+        pairs = zip(_statements(ast.parse(body)), _statements(tree), strict=True)
+        self.code = prelude + body
+        self.raising_lines = {each.lineno for each in _statements(tree) if isinstance(each, ast.Raise)}
+        self.own_lines = {new.lineno + prelude.count("\n"): own.lineno for new, own in pairs}
+
+
 class Script:
     """Checked and prepared once. Its result is what it returns, or else its last expression.
 
@@ -54,20 +72,14 @@ class Script:
         if len(source) > MAX_SOURCE:
             raise ScriptError(f"A script has at most {MAX_SOURCE:,} characters.")
         try:
-            tree = mixing.MixNumbers().visit(ast.parse(source))
-            self.names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-            offered = {**mixing.HELPERS, **(helpers or {})}
-            used = dict.fromkeys(text for name, text in offered.items() if name in self.names)
-            prelude = "\n".join([_PRELUDE, mixing.PRELUDE, *used, "pass\n"])
-            body = ast.unparse(tree)
-            pairs = zip(_statements(ast.parse(body)), _statements(tree), strict=True)
+            self._exact = _Program(source, helpers or {}, with_decimals=True)
+            makes_decimals = "decimal" in source.lower()
+            self._plain = None if makes_decimals else _Program(source, helpers or {}, with_decimals=False)
         except SyntaxError as error:
             raise ScriptError(f"The script is not valid in line {error.lineno or 1}: {error.msg}.") from None
         except (RecursionError, MemoryError, ValueError):
             raise ScriptError("The script is nested too deeply, or holds a null character.") from None
-        self._code = prelude + body
-        self._raising_lines = {each.lineno for each in _statements(tree) if isinstance(each, ast.Raise)}
-        self._own_lines = {new.lineno + prelude.count("\n"): own.lineno for new, own in pairs}
+        self.names = self._exact.names
 
     async def run(
         self,
@@ -89,9 +101,11 @@ class Script:
             "max_total_sleep_secs": limits.sleep_seconds,
         }
 
+        program = self._exact if self._plain is None or _holds_decimal(inputs) else self._plain
+
         def attempt() -> Any:
             with pool.checkout(limits=bounds, assert_message_annotations=False) as session:
-                return session.feed_run(self._code, inputs=inputs, print_callback=_discard)
+                return session.feed_run(program.code, inputs=inputs, print_callback=_discard)
 
         try:
             try:
@@ -101,9 +115,9 @@ class Script:
                     raise
                 result = attempt()  # Ctrl-C, for one, ends the workers while the hub is still finishing
         except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
-            lines = [self._own_lines[at.line] for at in error.traceback() if at.line in self._own_lines]
+            lines = [program.own_lines[at.line] for at in error.traceback() if at.line in program.own_lines]
             where = f" in line {lines[-1]}" if lines else ""
-            if lines and lines[-1] in self._raising_lines and not isinstance(error.exception(), _LIMITS):
+            if lines and lines[-1] in program.raising_lines and not isinstance(error.exception(), _LIMITS):
                 message = error.display("msg")[:_MAX_MESSAGE] or type(error.exception()).__name__
                 raise ScriptError(f"The script refused{where}: {message}", message) from None
             raise ScriptError(f"The script failed{where}: {_cause(error, limits)}") from None
@@ -129,6 +143,12 @@ def _pool() -> Any:
     ).__enter__()
     atexit.register(pool.__exit__, None, None, None)
     return pool
+
+
+def _holds_decimal(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(_holds_decimal, value.values()))
+    return any(map(_holds_decimal, value)) if isinstance(value, list | tuple) else isinstance(value, Decimal)
 
 
 def _statements(tree: ast.AST) -> list[ast.stmt]:

@@ -78,3 +78,12 @@ async def test_runs_share_nothing_and_print_nothing(capfd):
 def test_bad_syntax_is_refused_before_any_run():
     with pytest.raises(ScriptError, match="line 2"):
         Script("a = 1\ndef (")
+
+
+async def test_a_run_with_no_decimal_gives_the_same_results_and_lines():
+    script = Script("kg = input[0]['kg']\n\nif kg >= 2.5:\n    raise ValueError('heavy')\nkg * 2.2")
+    assert [await script.run({"input": [{"kg": kg}]}) for kg in (1, D("1.5"))] == [D("2.2"), D("3.3")]
+    for kg in (3, D("2.5")):
+        with pytest.raises(ScriptError, match="refused in line 4: heavy"):
+            await script.run({"input": [{"kg": kg}]})
+    assert await Script("Decimal('1.5') * 2.2").run({}) == D("3.3")
