@@ -77,6 +77,7 @@ class Traits:
     needs_context: bool = False
     mcp_content: bool = False  # a reply's body is already a tool result: see mcp_content.py
     replayed_by_destination: bool = False  # as a broker does with a retained message
+    stores_input: bool = False  # in the hub's own database, readable: so it takes nothing encrypted
     keeps_state: bool = False  # the hub calls `send_with_state` in place of `send`
 
 

@@ -90,6 +90,8 @@ class Sending:
     async def _try(self, link: Link, prepared: dict[str, Any]) -> Failure | None:
         sent = False
         try:
+            if self.row.encrypted and self.route.traits.stores_input:
+                raise Unsendable("Encrypted content cannot go where it would be stored readable.")
             caller = self.catalogue.caller_of(self.row.caller, self.row.caller_name)
             self.request = prepared.get("request") or await prepare_request(
                 self.route, self.arguments, caller

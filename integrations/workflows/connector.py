@@ -55,7 +55,7 @@ class WorkflowConnector(Connector):
 
     @classmethod
     def traits(cls, operation: Operation) -> Traits:
-        return Traits(needs_context=True)
+        return Traits(needs_context=True, stores_input=True)
 
     @classmethod
     def prepare(cls, job: Job, url: str, settings: Any) -> Request:

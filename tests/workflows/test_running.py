@@ -10,7 +10,7 @@ from mcp.client.streamable_http import streamable_http_client
 from audit.log import TERMINAL
 from cms.demo import INVOICE_MODEL
 from integrations import editing
-from integrations.models import Connection, Delivery, WorkflowInstance, WorkflowStep
+from integrations.models import Connection, Delivery, Message, WorkflowInstance, WorkflowStep
 from integrations.pipeline import actions
 from integrations.workflows.moving import Move
 from mcp_server.models import Resource
@@ -165,3 +165,12 @@ def test_a_repeated_message_moves_once_and_gets_the_same_answer(transactional_db
     assert repeated(request(200, 20, uid), "three")["state"] == "Approved"
     connector.database.close()
     assert WorkflowInstance.objects.get().moves == WorkflowStep.objects.count() == 3
+
+
+def test_encrypted_content_is_never_forwarded_into_an_instance(hub, call, destination):
+    source = factories.connection(destination.url, code="payroll")
+    factories.collector(source, encrypt_content=True, forward_to=[Delivery.objects.get(code=SUBMIT).pk])
+    destination.answers({"workitem": {"salary": 1}})
+    parent = hub.collect(factories.api_key("hr"), "GET_ORDER", {"order": "1"}).json["message_id"]
+    assert reaches(Message.objects.get(parent_uid=parent).uid, "error", "done").reason == "unsendable"
+    assert not WorkflowInstance.objects.exists()
