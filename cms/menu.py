@@ -39,7 +39,7 @@ MENU: list[tuple[Any, list[Entry]]] = [
             rows(_("Resource folders"), "folder_open", "resourcefolder", app="mcp_server"),
             rows(_("Prompts"), "chat", "prompt", app="mcp_server"),
             Entry(_("MCP Servers"), "dns", "mcp_servers", ("integrations.view_mcp_servers",)),
-            Entry(_("Playground"), "smart_toy", "playground", ("integrations.use_mcp_tools",)),
+            Entry(_("Playground"), "science", "playground", ("integrations.use_mcp_tools",)),
             Entry(_("Packs"), "package_2", "packs", ("integrations.view_application",)),
             Entry(_("Import OpenAPI"), "api", "import_openapi", ("integrations.add_delivery",)),
         ],

@@ -1,5 +1,7 @@
 """Brings a data folder and its database to a usable state, or says clearly why not."""
 
+import os
+
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
@@ -23,7 +25,7 @@ def prepare() -> None:
         if connection.vendor == "postgresql":
             cursor.execute("SELECT pg_advisory_lock(%s)", [_SETUP_LOCK])
         else:
-            connection.settings_dict["NAME"].chmod(0o600)
+            os.chmod(connection.settings_dict["NAME"], 0o600)
         try:
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):

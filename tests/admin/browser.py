@@ -1,6 +1,6 @@
 """Chromium for tests. A test fails if its page logs an error or asks another host for anything."""
 
-from urllib.parse import urlsplit
+import re
 
 import pytest
 from django.contrib.auth.models import User
@@ -33,7 +33,8 @@ def page(browser):
         problems.append(f"outside asset: {route.request.url}")
         route.abort()
 
-    context.route(lambda url: urlsplit(url).hostname not in ("localhost", "127.0.0.1"), refuse_outside)
+    # A pattern, not a function: that would hold up every request while a test polls the database.
+    context.route(re.compile(r"^https?://(?!(localhost|127\.0\.0\.1)[:/])"), refuse_outside)
     page.on("console", lambda line: problems.append(line.text) if line.type == "error" else None)
     page.on("pageerror", lambda error: problems.append(str(error)))
     page.on("dialog", lambda dialog: dialog.accept())  # leaving a form with unsaved changes
