@@ -2,6 +2,7 @@ from dataclasses import dataclass
 
 from django.contrib.auth.models import User
 from django.db.models import Model
+from django.utils.translation import gettext_noop
 
 from audit.models import AuditEntry
 
@@ -27,8 +28,14 @@ TERMINAL = Actor(None, "command")
 HUB = Actor(None, "hub")
 
 
-def door_name(via: str) -> str:
-    return {"mcp": "MCP", "proposal": "MCP proposal"}.get(via, via)
+def via_text(via: str) -> str:
+    """In English, as the history stores it. A screen translates it."""
+    worded = {
+        "mcp": "via MCP",
+        "proposal": gettext_noop("via MCP proposal"),
+        "command": gettext_noop("via command"),
+    }
+    return worded.get(via, f"via {via}")
 
 
 def record(actor: Actor, action: str, target: Model | None = None, detail: str = "") -> AuditEntry:

@@ -18,3 +18,6 @@ urlpatterns = [
     path("api/", include("integrations.api.urls")),
     re_path(r"^(?:api|\.well-known)/", NothingHere.as_view()),
 ]
+
+handler403 = "cms.error_pages.forbidden"
+handler404 = "cms.error_pages.not_found"

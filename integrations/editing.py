@@ -13,7 +13,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from audit.log import Actor, door_name, record
+from audit.log import Actor, record, via_text
 from integrations import exact_json
 from integrations.access import agents, granting, scope
 from integrations.models import Application, Connection, Credential, Definition, OutboundCredential, Trigger
@@ -196,7 +196,7 @@ def _stored_text(value: Any) -> bytes:
 
 def _attribute(actor: Actor, instance: Any) -> None:
     instance._history_user = actor.user
-    instance._change_reason = f"via {door_name(actor.via)}"
+    instance._change_reason = via_text(actor.via)
 
 
 def _audit(actor: Actor, instance: Model, changed: list[str], created: bool) -> None:

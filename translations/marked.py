@@ -50,9 +50,19 @@ def check_steps_in(path: Path, place: str) -> Iterator[Text]:
                         yield Text(str(name.value), place)
 
 
+def refusals_in(path: Path, place: str) -> Iterator[Text]:
+    """A check of settings refuses with a ValueError, whose sentence the form translates."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        match node:
+            case ast.Call(ast.Name("ValueError"), [ast.Constant(str(text))]) if text.endswith("."):
+                yield Text(text, place)
+
+
 def own_texts() -> Iterator[Text]:
     for path in source_files("*.py") + source_files("*.html"):
         place = path.relative_to(ROOT).as_posix()
         yield from marked_in(path, place)
         if path.suffix == ".py":
             yield from check_steps_in(path, place)
+        if path.suffix == ".py" and place.startswith("integrations/"):
+            yield from refusals_in(path, place)

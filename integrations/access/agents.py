@@ -7,7 +7,7 @@ from django.db.models import Model, Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from audit.log import Actor, door_name
+from audit.log import Actor, via_text
 from integrations.exposable import exposable_models
 from integrations.models import Application, Connection, Definition, Interface, Message, Trigger, Workflow
 from integrations.models.application import ApplicationPart
@@ -77,7 +77,7 @@ def why_review(stored: Any, row: Any) -> str | None:
 def is_own_draft(connection: Connection) -> bool:
     """An agent wrote it last, and no person has put it to use."""
     last_reason = connection.history.values_list("history_change_reason", flat=True).first()
-    return last_reason == f"via {door_name(AGENT)}" and not why_in_use(connection)
+    return last_reason == via_text(AGENT) and not why_in_use(connection)
 
 
 def why_in_use(stored: Any) -> str | None:

@@ -9,7 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 
-from audit.log import door_name
+from audit.log import via_text
 from audit.models import AuditEntry
 from integrations.access import scope
 from integrations.admin.base import ScopedAdmin, user_of
@@ -97,7 +97,6 @@ ACTIONS: dict[str, tuple[Any, dict[str, tuple[Any, str]]]] = {
     ),
 }
 _LOOKS = {name: look for _label, actions in ACTIONS.values() for name, look in actions.items()}
-_DOORS = {"command": _("command"), "proposal": _("MCP proposal")}
 
 
 class AuditFilters(ListFilters):
@@ -142,7 +141,7 @@ class AuditLogAdmin(ScopedAdmin):
                 entry,
                 *_LOOKS.get(entry.action, (entry.action.replace("_", " ").capitalize(), "")),
                 _kind(entry),
-                _DOORS.get(entry.via) or door_name(entry.via),
+                via_text(entry.via),
             )
             for entry in AuditEntry.objects.filter(pk__in=found.ids)
         ]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
+from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict
 
 from integrations.connectors.failures import Reply
@@ -103,7 +104,7 @@ class Connector(ABC):
         """Raises ValueError with a sentence for the operator."""
         parts = urlsplit(url)
         if parts.scheme not in cls.schemes or not parts.hostname or parts.port == 0:
-            raise ValueError(f"The address must look like {cls.example_url}.")
+            raise ValueError(_("The address must look like %s.") % cls.example_url)
         if "@" in parts.netloc:
             raise ValueError("The address cannot hold a user or a password: use an Outbound Credential.")
 

@@ -3,6 +3,8 @@
 from collections.abc import AsyncIterator
 from functools import partial
 
+from django.utils.translation import gettext as _
+
 from integrations import bulky
 from integrations.connectors import http_bodies, http_request
 from integrations.connectors.base import Job, Request, Traits
@@ -24,8 +26,8 @@ class HttpConnector(WebConnector):
     def check_operation(cls, operation: Operation, always_given: set[str] | None, content_type: str) -> None:
         if always_given is not None and (lacking := set(operation.path_parts[1::2]) - always_given):
             raise ValueError(
-                f"The path uses {', '.join(sorted(lacking))}: each must be a parameter that is required "
-                "or has a default."
+                _("The path uses %s: each must be a parameter that is required or has a default.")
+                % ", ".join(sorted(lacking))
             )
         try:
             http_bodies.encode("", content_type)

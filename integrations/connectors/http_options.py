@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
+from django.utils.translation import gettext as _
 from lxml import etree
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
@@ -25,7 +26,7 @@ def check_header_name(name: str) -> None:
     if not _TOKEN.fullmatch(name):
         raise ValueError(f"{name!r} is not a header name.")
     if name.lower() in _SECRET_HEADERS:
-        raise ValueError(f"{name} holds a secret: use an Outbound Credential.")
+        raise ValueError(_("%s holds a secret: use an Outbound Credential.") % name)
     if name.lower() in _OWN_HEADERS:
         raise ValueError(f"The hub sets the header {name} itself.")
 

@@ -4,6 +4,7 @@ from collections import Counter
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
+from django.utils.translation import gettext as _
 from pydantic import AfterValidator, BaseModel, ConfigDict, TypeAdapter, field_validator, model_validator
 
 from integrations.contracts.checking import Checker
@@ -28,7 +29,7 @@ RANGE_KEYWORDS = {
 def _unique_aliases(parameters: list["Parameter"]) -> list["Parameter"]:
     for alias, count in Counter(parameter.alias for parameter in parameters).items():
         if count > 1:
-            raise ValueError(f"The alias {alias} is used twice.")
+            raise ValueError(_("The alias %s is used twice.") % alias)
     return parameters
 
 

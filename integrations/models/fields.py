@@ -9,10 +9,12 @@ from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models.signals import post_delete, post_save
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from simple_history.models import HistoricalRecords
 
 from integrations import exact_json
+from integrations.models.mistakes import explain
 from integrations.secrecy import vault
 
 code_validator = RegexValidator(r"\A[A-Za-z0-9_-]{1,64}\Z", _("Use 1 to 64 letters, digits, _ or -."))
@@ -73,11 +75,9 @@ class Problems:
             yield
         except pydantic.ValidationError as invalid:
             for error in invalid.errors():
-                known = error["type"] != "extra_forbidden"
-                text = error["msg"].removeprefix("Value error, ") if known else _("No such key.")
-                self.add(field, text, path=error["loc"])
+                self.add(field, explain(error), path=error["loc"])
         except ValueError as error:
-            self.add(field, str(error))
+            self.add(field, gettext(str(error)))
 
     def raise_any(self) -> None:
         if self.by_field:

@@ -8,6 +8,8 @@ from audit.log import TERMINAL
 from audit.models import AuditEntry
 from integrations.ai.client import AiError
 from integrations.ai.description import suggest
+from integrations.connectors import connector_class
+from integrations.models.fields import Problems
 from integrations.packs import import_pack
 from integrations.pipeline import runtime
 from tests import factories
@@ -40,6 +42,31 @@ def test_a_connectors_fields_and_steps_are_translated_on_screen(operator):
         form = operator.get(f"{url}change/").text
         assert "Caminho de teste" in form and "Arquivo (local ou SFTP)" in form
         assert "Falhou em: Conectar" in submit(operator, f"{url}change/", to=f"{url}draft/check/").text
+
+
+@pytest.mark.parametrize(
+    ("operation", "advice"),
+    [
+        ({"points": []}, "Adicione ao menos 1."),
+        ({"points": [{"address": 1, "type": "int16"}]}, "Campo obrigatório."),
+        ({"points": [{"name": "a", "address": "x"}]}, "Informe um número inteiro."),
+        ({"points": [{"name": "a", "address": 70000}]}, "Informe no máximo 65535."),
+        ({"points": [{"name": "a", "address": 1, "type": "int16", "scale": 0}]}, "A escala não pode ser 0."),
+    ],
+)
+def test_a_bad_setting_is_refused_in_portuguese(portuguese, operation, advice):
+    problems = Problems()
+    with problems.of("operation"):
+        connector_class("modbus").CollectorOperation(**operation)
+    assert [error.params["text"] for error in problems.by_field["operation"]] == [advice]
+
+
+def test_a_dead_end_keeps_the_menu_and_the_language(operator):
+    page = operator.get("/admin/nothing/")
+    assert page.status_code == 404
+    assert "Não encontrado" in page.text and "Coletores" in page.text
+    operator.logout()
+    assert "Collectors" not in operator.get("/nothing/").text
 
 
 def test_a_rows_name_keeps_its_case_in_the_header(operator):

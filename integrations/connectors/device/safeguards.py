@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, Self
 
+from django.utils.translation import gettext as _
 from pydantic import Field, model_validator
 
 from integrations.connectors.base import Options
@@ -89,7 +90,7 @@ class Condition(Bounded):
 def check_names(points: Iterable[Named]) -> None:
     for name, count in Counter(point.name for point in points).items():
         if count > 1:
-            raise ValueError(f"The name {name} is used twice.")
+            raise ValueError(_("The name %s is used twice.") % name)
 
 
 def unmet(condition: Point, read: Any) -> str | None:
