@@ -13,8 +13,8 @@ import uvloop
 from django.core.management.base import CommandError
 from django.db import connection
 from django.urls import get_resolver
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from cms.http_protocol import HttpProtocol
 from integrations.api import request_log
 from integrations.pipeline import runtime
 from integrations.pipeline.engine import Engine, LocalEngine
@@ -22,20 +22,6 @@ from integrations.pipeline.hub import Hub
 
 BACKLOG = 4096
 KEEP_ALIVE_SECONDS = 75  # longer than proxies and clients keep theirs, so that they close first
-MAX_HEAD_BYTES = 256 * 1024
-
-
-class _Protocol(HttpToolsProtocol):
-    """Uvicorn sets no limit on a request's headers."""
-
-    head_bytes = 0
-
-    def data_received(self, data: Any) -> None:
-        super().data_received(data)
-        in_head = self.scope is not None and (self.cycle is None or self.cycle.scope is not self.scope)
-        self.head_bytes = self.head_bytes + len(data) if in_head else 0
-        if self.head_bytes > MAX_HEAD_BYTES and not self.transport.is_closing():
-            self.send_400_response("The request's headers are too long.")
 
 
 class _Server(uvicorn.Server):
@@ -52,7 +38,7 @@ async def serving(listener: socket.socket, engine_class: type[Engine]) -> AsyncI
         config = uvicorn.Config(
             application,
             interface="asgi3",
-            http=_Protocol,
+            http=HttpProtocol,
             ws="websockets-sansio",
             ws_max_size=2**20,
             lifespan="off",
