@@ -38,7 +38,7 @@ async def connect(hub: HubSettings) -> AsyncIterator["AsyncOpenAI"]:
         raise AiError(reason)
     import openai
 
-    from integrations.connectors.outbound_httpx import fenced_client
+    from integrations.connectors.outbound.httpx import fenced_client
 
     try:
         async with openai.AsyncOpenAI(

@@ -7,8 +7,8 @@ from django.core.mail import send_mail
 
 from integrations import exact_json
 from integrations.alerts.news import Alert
-from integrations.connectors import outbound_http
 from integrations.connectors.failures import Failure
+from integrations.connectors.outbound import http as outbound_http
 
 TIMEOUT_SECONDS = 10
 SUBJECT_LENGTH = 120

@@ -10,7 +10,7 @@ from urllib.parse import quote, urlencode
 from integrations import exact_json
 from integrations.connectors.base import Login
 from integrations.connectors.failures import Failure, Offline
-from integrations.connectors.outbound_http import HttpClient, absolute
+from integrations.connectors.outbound.http import HttpClient, absolute
 
 _ASSUMED_LIFETIME_SECONDS = 300
 _EARLY_SECONDS = 30

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from integrations.connectors.failures import Unsendable
-from integrations.connectors.http_options import PLACEHOLDER
+from integrations.connectors.http.options import PLACEHOLDER
 from integrations.xml_data import as_text
 
 

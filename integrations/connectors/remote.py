@@ -8,14 +8,16 @@ from urllib.parse import quote_plus
 from pydantic import Field
 
 from integrations import exact_json
-from integrations.connectors import http_bodies, http_request, mcp_content
+from integrations.connectors import mcp_content
 from integrations.connectors.base import Job, Request, Traits
 from integrations.connectors.failures import Business, Failure, Permanent, Reply, Unknown, Unsendable
-from integrations.connectors.http_base import WebConnector, WebSettings, failure_of, unreadable
-from integrations.connectors.http_options import Path
+from integrations.connectors.http import bodies
+from integrations.connectors.http import request as http_request
+from integrations.connectors.http.base import WebConnector, WebSettings, failure_of, unreadable
+from integrations.connectors.http.options import Path
 from integrations.connectors.named_values import input_of
-from integrations.connectors.outbound_http import url_text
-from integrations.connectors.outbound_link import Response
+from integrations.connectors.outbound.http import url_text
+from integrations.connectors.outbound.link import Response
 from integrations.remote_tools import ALGORITHM, CONTENT, FIELD, ISSUER, MAX_ARGUMENT_BYTES, NAME
 
 TOKEN_SECONDS = 60
@@ -108,7 +110,7 @@ class RemoteConnector(WebConnector):
         response = await self.exchange("POST", request["url"], headers, body, self.deadline())
         if response.body is None and response.status < 300:
             raise unreadable(response, request.get("read_only", True))
-        match http_bodies.read(response.body or b"", "application/json"):
+        match bodies.read(response.body or b"", "application/json"):
             case {"ok": True} as envelope if response.status < 300:
                 return envelope.get("result")
             case {"ok": False, "error": {"code": str(code), "message": str(message)}}:

@@ -10,7 +10,7 @@ from integrations import exact_json
 from integrations.connectors import mcp_content
 from integrations.connectors.base import Endpoint, Job, Request, Traits
 from integrations.connectors.failures import Business, Failure, Offline, Permanent, Reply, Temporary, Unknown
-from integrations.connectors.http_base import WebConnector
+from integrations.connectors.http.base import WebConnector
 from integrations.connectors.named_values import object_of
 from integrations.mcp_client.errors import NeedsAuthorization, WrongConfiguration
 from integrations.mcp_client.exchange import Exchange

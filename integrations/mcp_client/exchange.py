@@ -6,8 +6,8 @@ from typing import Any, cast
 
 from integrations.connectors import mcp_content, outbound
 from integrations.connectors.failures import Failure, Offline, Permanent, Reply, Unknown
-from integrations.connectors.http_base import failure_of
-from integrations.connectors.outbound_link import Response
+from integrations.connectors.http.base import failure_of
+from integrations.connectors.outbound.link import Response
 
 INVALID_PARAMS = -32602
 # JSON-RPC's and MCP's own codes for a request that was not run. Any other error may come after the effect.

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from integrations.connectors.base import MULTILINE, Options
-from integrations.connectors.http_base import WebSettings
+from integrations.connectors.http.base import WebSettings
 from integrations.connectors.mcp_content import ToolOptions
 
 SIGN_IN = "oauth2_code"  # the kind of Outbound Credential

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from integrations.connectors import outbound
 from integrations.connectors.base import Endpoint
 from integrations.connectors.failures import Offline
-from integrations.connectors.outbound_httpx import fenced_client
+from integrations.connectors.outbound.httpx import fenced_client
 from integrations.mcp_client.errors import WrongConfiguration
 from integrations.mcp_client.options import check_address
 from integrations.models import OutboundCredential

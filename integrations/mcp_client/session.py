@@ -16,7 +16,7 @@ from integrations import exact_json
 from integrations.connectors import outbound
 from integrations.connectors.base import Endpoint
 from integrations.connectors.failures import Permanent
-from integrations.connectors.outbound_httpx import fenced_client
+from integrations.connectors.outbound.httpx import fenced_client
 from integrations.mcp_client.exchange import Exchange
 
 MAX_TOOLS = 5000

@@ -15,7 +15,7 @@ from integrations import exact_json
 from integrations.connectors.base import Endpoint
 from integrations.connectors.failures import Failure, Offline
 from integrations.connectors.http_login import client_basic
-from integrations.connectors.outbound_http import HttpClient, absolute
+from integrations.connectors.outbound.http import HttpClient, absolute
 from integrations.mcp_client.errors import NeedsAuthorization, WrongConfiguration
 from integrations.models import Connection, OAuthGrant
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from audit.log import Actor
 from integrations.access import agents
-from integrations.connectors.http import HttpConnector
+from integrations.connectors.http.connector import HttpConnector
 from integrations.models import Connection, Definition, OutboundCredential
 from integrations.models.exposure import DEFAULT_LIMIT_PER_MINUTE, STATUS_TOOL
 from integrations.openapi.access import MALFORMED, USER_TO_SET, Access, Route

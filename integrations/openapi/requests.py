@@ -6,9 +6,9 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from integrations import media
-from integrations.connectors.http import HttpConnector
-from integrations.connectors.http_options import Operation as HttpOperation
-from integrations.connectors.http_options import check_header_name
+from integrations.connectors.http.connector import HttpConnector
+from integrations.connectors.http.options import Operation as HttpOperation
+from integrations.connectors.http.options import check_header_name
 from integrations.contracts import Contract
 from integrations.contracts.navigation import Schema, types_of
 from integrations.openapi.description import Description, Operation, Unsupported

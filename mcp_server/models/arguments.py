@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from pydantic import Field, TypeAdapter
 
 from integrations.connectors.base import Options
-from integrations.connectors.http_options import Text
+from integrations.connectors.http.options import Text
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]{0,63}"
 

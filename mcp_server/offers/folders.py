@@ -8,9 +8,10 @@ from urllib.parse import quote
 import msgspec
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from integrations.connectors import http_request, remote
+from integrations.connectors import remote
 from integrations.connectors.failures import Failure, Permanent
-from integrations.connectors.outbound_http import url_text
+from integrations.connectors.http import request as http_request
+from integrations.connectors.outbound.http import url_text
 from integrations.connectors.script import compiled
 from integrations.secrecy.scan import Scanner
 from mcp_server import uris

@@ -9,8 +9,8 @@ from pydantic import ValidationError
 
 from integrations.connectors.base import Endpoint, Job, Login
 from integrations.connectors.failures import Offline, Permanent, Unsendable
-from integrations.connectors.file import FileConnector
 from integrations.connectors.files import watching
+from integrations.connectors.files.connector import FileConnector
 from integrations.connectors.files.folders import LocalFolder
 from integrations.connectors.files.options import Settings, Watch, Write
 from tests.connectors.sinks import MemorySink, listening

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from integrations.connectors.file_roots import OutsideRoots, confine
+from integrations.connectors.files.roots import OutsideRoots, confine
 
 
 @pytest.fixture

@@ -12,8 +12,8 @@ from aiohttp import web
 
 from integrations.connectors.base import Login
 from integrations.connectors.failures import Offline, Permanent
-from integrations.connectors.http_options import HttpSettings
-from integrations.connectors.outbound_httpx import fenced_client
+from integrations.connectors.http.options import HttpSettings
+from integrations.connectors.outbound.httpx import fenced_client
 from tests.connectors.suite import SECRET, steps_of
 from tests.connectors.web import call, new_connector, serving
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from integrations import media, xml_data
 from integrations.connectors.failures import Unsendable
-from integrations.connectors.http import HttpConnector
-from integrations.connectors.http_options import Operation
+from integrations.connectors.http.connector import HttpConnector
+from integrations.connectors.http.options import Operation
 from tests.connectors.web import new_connector, prepared
 
 BASE = "http://127.0.0.1:1/api"

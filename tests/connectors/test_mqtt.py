@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from integrations.connectors.base import Endpoint, Job, Login
 from integrations.connectors.failures import Offline, Permanent, Unknown, Unsendable
-from integrations.connectors.mqtt import MqttConnector
-from integrations.connectors.mqtt_options import Publish, Subscribe
+from integrations.connectors.mqtt.connector import MqttConnector
+from integrations.connectors.mqtt.options import Publish, Subscribe
 from tests.connectors.mosquitto import running_broker
 from tests.connectors.sinks import MemorySink, listening
 from tests.connectors.suite import SECRET, ConnectorSuite, steps_of

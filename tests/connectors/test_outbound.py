@@ -13,8 +13,8 @@ import uvloop
 
 from integrations.connectors import outbound
 from integrations.connectors.failures import Offline, Permanent, Unknown
-from integrations.connectors.outbound_http import HttpClient, fetch
-from integrations.connectors.outbound_httpx import fenced_client
+from integrations.connectors.outbound.http import HttpClient, fetch
+from integrations.connectors.outbound.httpx import fenced_client
 from tests.connectors.web import call, new_connector
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
@@ -185,7 +185,7 @@ def test_a_goodbye_that_the_event_loop_has_not_seen_yet_is_noticed(run):
 
 async def test_a_connection_is_not_reused_near_the_peers_idle_limit(monkeypatch):
     clock = [monotonic()]
-    monkeypatch.setattr("integrations.connectors.outbound_http.monotonic", lambda: clock[0])
+    monkeypatch.setattr("integrations.connectors.outbound.http.monotonic", lambda: clock[0])
     async with peer(OK) as (url, connections):
         client = HttpClient(url)
         opened = []

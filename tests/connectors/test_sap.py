@@ -5,7 +5,7 @@ import pytest
 
 from integrations.connectors.base import Login
 from integrations.connectors.failures import Business, Permanent, Unknown
-from integrations.connectors.sap import SapConnector
+from integrations.connectors.sap.connector import SapConnector
 from tests.connectors.sap_simulator import Sap
 from tests.connectors.suite import SECRET, ConnectorSuite
 from tests.connectors.web import call, new_connector, prepared, serving

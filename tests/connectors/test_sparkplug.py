@@ -8,9 +8,9 @@ from integrations import exact_json
 from integrations.connectors.base import Endpoint, Job, Login
 from integrations.connectors.failures import Unsendable
 from integrations.connectors.listening import Item
-from integrations.connectors.sparkplug import Command, Follow, SparkplugConnector
-from integrations.connectors.sparkplug_nodes import Nodes
-from integrations.connectors.sparkplug_payload import Payload, command, read_value
+from integrations.connectors.sparkplug.connector import Command, Follow, SparkplugConnector
+from integrations.connectors.sparkplug.nodes import Nodes
+from integrations.connectors.sparkplug.payload import Payload, command, read_value
 from tests.connectors import sparkplug_samples as samples
 from tests.connectors.mosquitto import running_broker
 from tests.connectors.sinks import MemorySink, listening

@@ -11,7 +11,7 @@ import pytest
 from integrations import connectors
 from integrations.connectors.base import Traits
 from integrations.connectors.failures import Reply
-from integrations.connectors.http import HttpConnector
+from integrations.connectors.http.connector import HttpConnector
 from integrations.models import Message
 from integrations.pipeline import admission, collector_state
 from tests import factories

@@ -1,0 +1,1 @@
+"""Files, on this machine or over SFTP. See docs/connectors/file.md."""

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from integrations.connectors.file_roots import OutsideRoots, confine
+from integrations.connectors.files.roots import OutsideRoots, confine
 
 
 class Stamp(NamedTuple):

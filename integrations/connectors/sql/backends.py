@@ -19,7 +19,7 @@ from integrations import exact_json
 from integrations.connectors import outbound
 from integrations.connectors.base import Endpoint
 from integrations.connectors.failures import Business, Failure, Offline, Permanent, Temporary, Unknown
-from integrations.connectors.file_roots import OutsideRoots, confine
+from integrations.connectors.files.roots import OutsideRoots, confine
 from integrations.connectors.sql.declarations import POOL_SIZE, backend_of, sqlite_path
 
 # Known by a table and not by its address, which has many spellings.

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from pydantic import AfterValidator, Field, model_validator
 
 from integrations.connectors.base import MULTILINE, Options
-from integrations.connectors.file_roots import confine
+from integrations.connectors.files.roots import confine
 from integrations.connectors.sql import statements
 
 EXAMPLE_URL = "postgresql://db.example.com/erp"

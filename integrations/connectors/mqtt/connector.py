@@ -1,19 +1,18 @@
-"""MQTT. See docs/connectors/mqtt.md."""
-
 import base64
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
 from integrations import exact_json, expressions, media, xml_data
-from integrations.connectors import http_bodies, name_templates
+from integrations.connectors import name_templates
 from integrations.connectors.base import Job, Request, Traits
 from integrations.connectors.failures import Reply, Unsendable
-from integrations.connectors.http_options import Operation as BodyOptions
+from integrations.connectors.http import bodies
+from integrations.connectors.http.options import Operation as BodyOptions
 from integrations.connectors.listening import Item, Problem, Sink
-from integrations.connectors.mqtt_base import BrokerConnector, take_batch
-from integrations.connectors.mqtt_options import Publish, Subscribe
-from integrations.connectors.mqtt_socket import broker_of
+from integrations.connectors.mqtt.base import BrokerConnector, take_batch
+from integrations.connectors.mqtt.options import Publish, Subscribe
+from integrations.connectors.mqtt.socket import broker_of
 
 
 class MqttConnector(BrokerConnector):
@@ -48,9 +47,7 @@ class MqttConnector(BrokerConnector):
         payload = job.body
         if payload is None:
             try:
-                payload = http_bodies.write(
-                    job.arguments, job.content_type, _body_options(operation.xml_root), {}
-                )
+                payload = bodies.write(job.arguments, job.content_type, _body_options(operation.xml_root), {})
             except ValueError as error:
                 raise Unsendable(f"This input cannot be written as {job.content_type}: {error}.") from None
         return {"topic": topic, "qos": operation.qos, "retain": operation.retain, "payload": payload}

@@ -13,7 +13,7 @@ from zeep.wsdl.bindings.soap import SoapBinding
 from integrations import xml_data
 from integrations.connectors import soap_envelope
 from integrations.connectors.failures import Failure, Offline, Permanent
-from integrations.connectors.soap_values import conform, spell
+from integrations.connectors.soap.values import conform, spell
 
 _MAX_DOCUMENTS = 200
 

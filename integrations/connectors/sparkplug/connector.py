@@ -1,5 +1,3 @@
-"""Sparkplug B. See docs/connectors/sparkplug.md."""
-
 import time
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -8,11 +6,11 @@ from pydantic import Field
 from integrations.connectors.base import Job, Options, Request, Traits
 from integrations.connectors.failures import Reply, Unsendable
 from integrations.connectors.listening import Item, Problem, Sink
-from integrations.connectors.mqtt_base import BrokerConnector, take_batch
+from integrations.connectors.mqtt.base import BrokerConnector, take_batch
 from integrations.connectors.named_values import object_of
 
 if TYPE_CHECKING:
-    from integrations.connectors.mqtt_link import Link
+    from integrations.connectors.mqtt.link import Link
 
 NAMESPACE = "spBv1.0"
 _ID = r"^[^/+#\x00-\x1f]{1,255}$"
@@ -80,7 +78,7 @@ class SparkplugConnector(BrokerConnector):
 
     @classmethod
     def prepare(cls, job: Job, url: str, settings: Any) -> Request:
-        from integrations.connectors.sparkplug_payload import wire_value
+        from integrations.connectors.sparkplug.payload import wire_value
 
         operation: Command = job.operation
         given = object_of(job)
@@ -104,7 +102,7 @@ class SparkplugConnector(BrokerConnector):
         return Reply({"topic": request["topic"]})
 
     async def listen(self, operation: Follow, sink: Sink) -> None:
-        from integrations.connectors.sparkplug_nodes import Nodes
+        from integrations.connectors.sparkplug.nodes import Nodes
 
         link, nodes = await self.open(sink.name), Nodes()
         # A node numbers its own and all its devices' messages as one series, so all are needed to see a gap.
@@ -130,7 +128,7 @@ def _command_topic(group: str, node: str, device: str = "") -> str:
 
 
 async def _command(link: "Link", topic: str, metrics: list[dict[str, Any]]) -> None:
-    from integrations.connectors.sparkplug_payload import command
+    from integrations.connectors.sparkplug.payload import command
 
     # The specification demands QoS 0 and no retention, so that no command reaches a device late.
     await link.publish(topic, command(metrics, time.time_ns() // 1_000_000), qos=0, retain=False)

@@ -13,8 +13,8 @@ from paho.mqtt.properties import Properties
 
 from integrations.connectors.base import Endpoint
 from integrations.connectors.failures import Offline, Permanent, Temporary, Unknown
-from integrations.connectors.mqtt_client import Client
-from integrations.connectors.mqtt_socket import connect
+from integrations.connectors.mqtt.client import Client
+from integrations.connectors.mqtt.socket import connect
 
 BATCH = 1000
 _INBOX, _INBOX_BYTES = 10 * BATCH, 32 * 1024 * 1024  # past these, the rest waits at the broker

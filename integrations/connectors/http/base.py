@@ -12,8 +12,8 @@ from integrations.connectors.base import Connector, Endpoint, Options
 from integrations.connectors.failures import Failure, Permanent, Reply, Temporary, Unknown
 from integrations.connectors.http_login import AccessTokens, fixed_header
 from integrations.connectors.outbound import MAX_REPLY_BYTES, PrivateCa
-from integrations.connectors.outbound_http import HttpClient
-from integrations.connectors.outbound_link import Response
+from integrations.connectors.outbound.http import HttpClient
+from integrations.connectors.outbound.link import Response
 
 TEMPORARY_STATUSES = frozenset({408, 425, 429, 503})
 MAX_RETRY_AFTER_SECONDS = 24 * 3600

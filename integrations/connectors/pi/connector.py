@@ -1,17 +1,16 @@
-"""AVEVA PI Web API. See docs/connectors/pi.md."""
-
 from collections.abc import AsyncIterator
 from typing import Any
 
 from integrations import exact_json
-from integrations.connectors import http_bodies, pi_options
 from integrations.connectors.base import Endpoint, Job, Request, Traits
 from integrations.connectors.failures import Permanent, Reply, Temporary, Unknown
-from integrations.connectors.http_base import TEMPORARY_STATUSES, WebConnector, failure_of, unreadable
-from integrations.connectors.http_bodies import escape
-from integrations.connectors.http_request import join
+from integrations.connectors.http import bodies
+from integrations.connectors.http.base import TEMPORARY_STATUSES, WebConnector, failure_of, unreadable
+from integrations.connectors.http.bodies import escape
+from integrations.connectors.http.request import join
 from integrations.connectors.named_values import object_of
-from integrations.connectors.pi_options import PiSettings, Read, Write
+from integrations.connectors.pi import options
+from integrations.connectors.pi.options import PiSettings, Read, Write
 
 # PI's defence against cross-site requests refuses a write that lacks X-Requested-With.
 _HEADERS = {"Accept": "application/json", "X-Requested-With": "integration-cms"}
@@ -33,7 +32,7 @@ class PiConnector(WebConnector):
 
     @classmethod
     def check_operation(cls, operation: Any, always_given: set[str] | None, content_type: str) -> None:
-        if always_given is not None and (lacking := pi_options.needed_arguments(operation) - always_given):
+        if always_given is not None and (lacking := options.needed_arguments(operation) - always_given):
             raise ValueError(
                 f"{', '.join(sorted(lacking))} must be a parameter that is required or has a default."
             )
@@ -44,7 +43,7 @@ class PiConnector(WebConnector):
 
     @classmethod
     def prepare(cls, job: Job, url: str, settings: PiSettings) -> Request:
-        make: Any = pi_options.writing if isinstance(job.operation, Write) else pi_options.reading
+        make: Any = options.writing if isinstance(job.operation, Write) else options.reading
         return make(job.operation, object_of(job), settings.server)
 
     async def send(self, request: Request, message_id: str) -> Reply:
@@ -76,7 +75,7 @@ class PiConnector(WebConnector):
         else:
             headers = _HEADERS | {"Content-Type": "application/json", "Idempotency-Key": key}
             response = await self.exchange("POST", url, headers, exact_json.encode(body), deadline)
-        reply = Reply(http_bodies.read(response.body or b"", "application/json"), response.status)
+        reply = Reply(bodies.read(response.body or b"", "application/json"), response.status)
         if response.status >= 300:
             raise failure_of(response, reply, _errors(reply.body))
         if response.body is None:

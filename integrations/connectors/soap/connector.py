@@ -1,5 +1,3 @@
-"""SOAP: an operation from a WSDL. See docs/connectors/soap.md."""
-
 import asyncio
 from collections.abc import AsyncIterator
 from typing import Any, ClassVar, Literal
@@ -10,21 +8,22 @@ from pydantic import Field, field_validator
 from zeep.wsse import UsernameToken
 
 from integrations import media
-from integrations.connectors import http_bodies, soap_envelope
+from integrations.connectors import soap_envelope
 from integrations.connectors.base import MULTILINE, Endpoint, Job, Options, Request, Traits
 from integrations.connectors.failures import Business, Failure, Offline, Permanent, Reply, Unknown, Unsendable
-from integrations.connectors.http_base import (
+from integrations.connectors.http import bodies
+from integrations.connectors.http.base import (
     TEMPORARY_STATUSES,
     WebConnector,
     WebSettings,
     failure_of,
     unreadable,
 )
-from integrations.connectors.http_request import join
+from integrations.connectors.http.request import join
 from integrations.connectors.named_values import object_of
-from integrations.connectors.outbound_http import HttpClient, absolute
-from integrations.connectors.outbound_link import Response
-from integrations.connectors.soap_wsdl import Call, Service
+from integrations.connectors.outbound.http import HttpClient, absolute
+from integrations.connectors.outbound.link import Response
+from integrations.connectors.soap.wsdl import Call, Service
 
 
 class WsdlSettings(WebSettings):
@@ -143,7 +142,7 @@ class SoapConnector(WebConnector):
             body = soap_envelope.read_body(content, response.header(b"content-type"))
         except (ValueError, LookupError) as error:
             if status >= 300:
-                raise failure_of(response, Reply(http_bodies.read(content, "text/plain"), status)) from None
+                raise failure_of(response, Reply(bodies.read(content, "text/plain"), status)) from None
             if response.body == b"" and (call.is_one_way or status in (202, 204)):
                 return Reply(None, status)
             raise unreadable(

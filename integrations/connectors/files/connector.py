@@ -1,5 +1,3 @@
-"""Files, on this machine or over SFTP. See docs/connectors/file.md."""
-
 import asyncio
 import io
 import posixpath
@@ -14,9 +12,9 @@ from urllib.parse import unquote, urlsplit
 from integrations.connectors import name_templates, outbound
 from integrations.connectors.base import Connector, Endpoint, Job, Request, Traits
 from integrations.connectors.failures import Failure, Offline, Permanent, Reply, Temporary, Unknown
-from integrations.connectors.file_roots import OutsideRoots, confine
 from integrations.connectors.files import options, writing
 from integrations.connectors.files.folders import Folder, LocalFolder
+from integrations.connectors.files.roots import OutsideRoots, confine
 from integrations.connectors.files.watching import Watcher
 from integrations.connectors.listening import Sink
 

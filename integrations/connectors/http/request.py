@@ -5,12 +5,12 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
-from integrations.connectors import http_bodies
 from integrations.connectors.base import Job, Request
 from integrations.connectors.failures import Unsendable
-from integrations.connectors.http_bodies import DEFAULT_PLACEMENT, escape, flat, pairs
-from integrations.connectors.http_options import PLACEHOLDER, Operation, Placement
-from integrations.connectors.outbound_http import absolute
+from integrations.connectors.http import bodies
+from integrations.connectors.http.bodies import DEFAULT_PLACEMENT, escape, flat, pairs
+from integrations.connectors.http.options import PLACEHOLDER, Operation, Placement
+from integrations.connectors.outbound.http import absolute
 from integrations.xml_data import as_text
 
 # Also behind an escaped slash, since some servers unescape before they route.
@@ -52,11 +52,11 @@ def build(job: Job, url: str, fixed_headers: dict[str, str]) -> Request:
         if operation.body_argument and given is job.arguments:
             data = given.get(operation.body_argument)
         if data is not None and (operation.takes_body or operation.body_argument or data):
-            body = http_bodies.write(data, job.content_type, operation, placements)
+            body = bodies.write(data, job.content_type, operation, placements)
     if body is not None:
         headers["Content-Type"] = job.content_type
         if not body.isascii() or body.startswith("<?xml"):
-            http_bodies.encode(body, job.content_type)  # fails now, and not at the send
+            bodies.encode(body, job.content_type)  # fails now, and not at the send
     target = join(url, _path(operation.path_parts, given), query)
     return {"method": operation.method, "url": target, "headers": headers, "body": body}
 

@@ -9,8 +9,8 @@ from lxml import etree
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from integrations.connectors.base import Options
-from integrations.connectors.http_base import WebSettings
-from integrations.connectors.outbound_http import url_text
+from integrations.connectors.http.base import WebSettings
+from integrations.connectors.outbound.http import url_text
 from integrations.xml_data import as_text
 
 PLACEHOLDER = re.compile(r"\{([A-Za-z0-9_.-]+)\}")

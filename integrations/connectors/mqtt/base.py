@@ -13,7 +13,7 @@ from integrations.connectors.base import Connector, Endpoint, Options
 from integrations.connectors.listening import Item, Problem, Sink
 
 if TYPE_CHECKING:
-    from integrations.connectors.mqtt_link import Link
+    from integrations.connectors.mqtt.link import Link
 
 
 class BrokerSettings(Options):
@@ -44,7 +44,7 @@ class BrokerConnector(Connector):
         self._opening: asyncio.Task[Link] | None = None
 
     def _new_link(self) -> "Link":
-        from integrations.connectors.mqtt_link import Link
+        from integrations.connectors.mqtt.link import Link
 
         return Link(self.endpoint)
 

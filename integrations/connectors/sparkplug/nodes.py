@@ -8,7 +8,7 @@ from typing import Any
 from google.protobuf.message import DecodeError
 
 from integrations.connectors.listening import Item, Problem
-from integrations.connectors.sparkplug_payload import Payload, instant, read_value, type_name
+from integrations.connectors.sparkplug.payload import Payload, instant, read_value, type_name
 
 KINDS = ("NBIRTH", "NDATA", "NDEATH", "DBIRTH", "DDATA", "DDEATH")
 REBIRTH_EVERY_SECONDS = 5

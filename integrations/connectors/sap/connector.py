@@ -1,5 +1,3 @@
-"""SAP: a BAPI over stateful SOAP. See docs/connectors/sap.md."""
-
 from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
@@ -7,15 +5,16 @@ from urllib.parse import unquote
 from lxml import etree
 from pydantic import Field
 
-from integrations.connectors import sap_values, soap_envelope
+from integrations.connectors import soap_envelope
 from integrations.connectors.base import Job, Options, Request, Traits
 from integrations.connectors.failures import Business, Failure, Offline, Permanent, Reply, Temporary, Unknown
-from integrations.connectors.http_options import Text
-from integrations.connectors.http_request import join
+from integrations.connectors.http.options import Text
+from integrations.connectors.http.request import join
 from integrations.connectors.named_values import object_of
-from integrations.connectors.soap import SoapConnector, WsdlSettings
-from integrations.connectors.soap_values import fields_of
-from integrations.connectors.soap_wsdl import Call, Service
+from integrations.connectors.sap import values as sap_values
+from integrations.connectors.soap.connector import SoapConnector, WsdlSettings
+from integrations.connectors.soap.values import fields_of
+from integrations.connectors.soap.wsdl import Call, Service
 
 SESSION_FEATURE = "http://www.sap.com/webas/630/soap/features/session/"
 CONTEXT_COOKIE = "sap-contextid"

@@ -1,16 +1,15 @@
-"""HTTP. See docs/connectors/http.md."""
-
 from collections.abc import AsyncIterator
 from functools import partial
 
 from django.utils.translation import gettext as _
 
 from integrations import bulky
-from integrations.connectors import http_bodies, http_request
 from integrations.connectors.base import Job, Request, Traits
 from integrations.connectors.failures import Reply, Unsendable
-from integrations.connectors.http_base import WebConnector, failure_of, unreadable
-from integrations.connectors.http_options import CollectorOperation, HttpSettings, Operation
+from integrations.connectors.http import bodies
+from integrations.connectors.http import request as http_request
+from integrations.connectors.http.base import WebConnector, failure_of, unreadable
+from integrations.connectors.http.options import CollectorOperation, HttpSettings, Operation
 
 _READS = frozenset({"GET", "HEAD", "OPTIONS"})
 
@@ -30,7 +29,7 @@ class HttpConnector(WebConnector):
                 % ", ".join(sorted(lacking))
             )
         try:
-            http_bodies.encode("", content_type)
+            bodies.encode("", content_type)
         except LookupError:
             raise ValueError(f"The character set of {content_type} is unknown.") from None
 
@@ -54,13 +53,13 @@ class HttpConnector(WebConnector):
 
     async def send(self, request: Request, message_id: str) -> Reply:
         method, headers, text = request["method"], request["headers"], request["body"]
-        body = None if text is None else http_bodies.encode(text, headers["Content-Type"])
+        body = None if text is None else bodies.encode(text, headers["Content-Type"])
         if (login := self.endpoint.login) and login.header:  # in no spelling may an argument rival the key
             headers = {name: value for name, value in headers.items() if name.lower() != login.header.lower()}
         headers = {**headers, "Idempotency-Key": message_id}
         response = await self.exchange(method, request["url"], headers, body, self.deadline())
         content_type = response.header(b"content-type")
-        read = partial(http_bodies.read, response.body or b"", content_type, **request.get("reply", {}))
+        read = partial(bodies.read, response.body or b"", content_type, **request.get("reply", {}))
         content = await bulky.work_on(response.body, read)
         if response.status >= 300:
             raise failure_of(response, Reply(content, response.status))

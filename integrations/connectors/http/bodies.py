@@ -9,7 +9,7 @@ from lxml import etree
 
 from integrations import exact_json, media, xml_data
 from integrations.connectors.failures import Unsendable
-from integrations.connectors.http_options import Operation, Placement
+from integrations.connectors.http.options import Operation, Placement
 from integrations.media import charset, known_charset
 from integrations.xml_data import as_text
 

@@ -14,7 +14,7 @@ from urllib.parse import quote, urlsplit
 from integrations import __version__
 from integrations.connectors import outbound
 from integrations.connectors.failures import Offline, Permanent, Unknown
-from integrations.connectors.outbound_link import Link, Response
+from integrations.connectors.outbound.link import Link, Response
 
 MAX_IDLE_SECONDS = 10.0
 _SETTLE_SECONDS = 0.025  # a peer that hangs up after every answer, unannounced, has done so by then

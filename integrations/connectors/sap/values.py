@@ -4,7 +4,7 @@ from typing import Any
 
 from zeep import xsd
 
-from integrations.connectors.soap_values import fields_of
+from integrations.connectors.soap.values import fields_of
 
 _FAILING_TYPES = ("E", "A", "X")  # error, abort, exit
 

@@ -1,0 +1,1 @@
+"""HTTP. See docs/connectors/http.md."""

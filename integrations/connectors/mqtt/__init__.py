@@ -1,0 +1,1 @@
+"""MQTT. See docs/connectors/mqtt.md."""

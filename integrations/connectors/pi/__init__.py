@@ -1,0 +1,1 @@
+"""AVEVA PI Web API. See docs/connectors/pi.md."""

@@ -1,0 +1,1 @@
+"""SAP: a BAPI over stateful SOAP. See docs/connectors/sap.md."""

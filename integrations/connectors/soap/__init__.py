@@ -1,0 +1,1 @@
+"""SOAP: an operation from a WSDL. See docs/connectors/soap.md."""

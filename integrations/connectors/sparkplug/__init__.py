@@ -1,0 +1,1 @@
+"""Sparkplug B. See docs/connectors/sparkplug.md."""
