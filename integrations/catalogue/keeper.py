@@ -20,6 +20,7 @@ class Keeper:
         self._thread = DatabaseThreads(1, "catalogue")
         self._waiting: list[asyncio.Future[Catalogue]] = []
         self._refreshing: asyncio.Task[None] | None = None
+        self._just_read = False
         self._embedded: sqlite3.Connection | None = None
 
     async def start(self) -> None:
@@ -36,7 +37,12 @@ class Keeper:
 
     async def fresh(self) -> Catalogue:
         """Raises Unavailable."""
+        if self._just_read:
+            return self.current
         if self._embedded and self._embedded_is_current(self._embedded):
+            # Whoever runs before this callback was already waiting to, so had arrived before the read.
+            self._just_read = True
+            asyncio.get_running_loop().call_soon(setattr, self, "_just_read", False)
             return self.current
         self._waiting.append(waiter := asyncio.get_running_loop().create_future())
         self._refreshing = self._refreshing or asyncio.create_task(self._refresh())

@@ -7,6 +7,7 @@ from integrations.database import BY_INDEX_ONLY, DatabaseThreads, Unavailable
 from integrations.pipeline.changes import Change, commit
 
 MAX_BATCH = 512
+AMPLE_BATCH = 64  # a commit's own cost is small beside this many changes
 
 _Entry = tuple[Change, "asyncio.Future[None]"]
 
@@ -33,9 +34,17 @@ class Journal:
 
     async def _write_all(self) -> None:
         while self._waiting:
+            await self._gather()
             await self._write(self._take_batch())
-            await asyncio.sleep(0)  # those just answered may have their next change ready
         self._writing = None
+
+    async def _gather(self) -> None:
+        """Lets calls that are ready to run add their changes. It never waits for one that is not."""
+        seen = 0
+        while seen < len(self._waiting) < AMPLE_BATCH:
+            seen = len(self._waiting)
+            await asyncio.sleep(0)  # one turn of the loop reads the sockets,
+            await asyncio.sleep(0)  # and the next runs what they woke
 
     def _take_batch(self) -> list[_Entry]:
         waiting = self._waiting

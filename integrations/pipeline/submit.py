@@ -4,11 +4,11 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import msgspec
 from django.conf import settings
 from django.db import IntegrityError
 
@@ -143,7 +143,7 @@ async def _send_now(
     timer = None
     try:
         await (_insert_in_line(hub, call, row) if row.line else hub.journal.write(_insertion(call, row)))
-        unfinished = Receipt(copy(row), call.route)
+        unfinished = Receipt(msgspec.structs.replace(row), call.route)
         timer = hub.loop.call_later(_SYNC_WAIT_SECONDS, _answer, answer, unfinished)
         _answer(answer, await Sending(hub, call.catalogue, call.route, row, arguments).run())
     except Exception as error:
