@@ -13,6 +13,7 @@ from integrations.connectors import name_templates
 from integrations.connectors.base import Job
 from integrations.connectors.failures import Unsendable
 from integrations.connectors.files.options import FORMATS, Write
+from integrations.connectors.written_size import check_written_size
 
 MESSAGE_ID = "message_id"
 _UNFIT_IN_A_NAME = re.compile(r'^[.~]|\.$|[/\\:*?"<>|{}]')
@@ -40,6 +41,7 @@ def text(job: Job) -> str:
         case "jsonl":
             return "".join(exact_json.dumps(row) + "\n" for row in _rows(job.arguments))
         case "xml":
+            check_written_size(job.arguments)
             try:
                 root = xml_data.fill(etree.Element(operation.root), job.arguments)
             except ValueError as error:
@@ -64,6 +66,7 @@ def _rows(data: Any) -> list[Any]:
 def _csv(rows: list[Any], separator: str) -> str:
     if not all(isinstance(row, dict) for row in rows):
         raise Unsendable("A CSV file needs an object, or a list of objects.")
+    check_written_size(rows)
     names = list(dict.fromkeys(name for row in rows for name in row))
     written = io.StringIO()
     writer = csv.writer(written, delimiter=separator)

@@ -10,6 +10,7 @@ from lxml import etree
 from integrations import exact_json, media, xml_data
 from integrations.connectors.failures import Unsendable
 from integrations.connectors.http.options import Operation, Placement
+from integrations.connectors.written_size import check_written_size
 from integrations.media import charset, known_charset
 from integrations.xml_data import as_text
 
@@ -53,6 +54,7 @@ def write(data: Any, content_type: str, operation: Operation, placements: Mappin
     family = media.family(content_type)
     if family == "json":
         return exact_json.dumps(data)
+    check_written_size(data)
     if family == "xml":
         if isinstance(data, str):  # a whole document
             media.parse_xml(data)

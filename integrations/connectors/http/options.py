@@ -116,14 +116,26 @@ class Operation(Options):
         return [part if index % 2 else url_text(part) for index, part in enumerate(PLACEHOLDER.split(path))]
 
     @cached_property
+    def placeholders(self) -> frozenset[str]:
+        templates = " ".join([self.path, *self.query.values(), *self.headers.values()])
+        return frozenset(PLACEHOLDER.findall(templates))
+
+    @cached_property
     def used(self) -> frozenset[str]:
         """Arguments that have a place already, and so do not also go to the default one."""
-        templates = " ".join([self.path, *self.query.values(), *self.headers.values()])
-        return frozenset(filter(None, [*PLACEHOLDER.findall(templates), self.body_argument]))
+        return frozenset(filter(None, [*self.placeholders, self.body_argument]))
 
     @cached_property
     def takes_body(self) -> bool:
         return self.method not in ("GET", "HEAD", "DELETE", "OPTIONS")
+
+    def is_in_body(self, alias: str) -> bool:
+        """Whether the argument goes there, and nowhere else."""
+        if alias in self.placeholders:
+            return False
+        if alias in self.arguments and (place := self.arguments[alias].place):
+            return place == "body"
+        return alias == self.body_argument if self.body_argument else self.takes_body
 
 
 class CollectorOperation(Operation):

@@ -11,6 +11,7 @@ from integrations.connectors.http import bodies
 from integrations.connectors.http.bodies import DEFAULT_PLACEMENT, escape, flat, pairs
 from integrations.connectors.http.options import PLACEHOLDER, Operation, Placement
 from integrations.connectors.outbound.http import absolute
+from integrations.connectors.written_size import check_written_size
 from integrations.xml_data import as_text
 
 # Also behind an escaped slash, since some servers unescape before they route.
@@ -39,6 +40,8 @@ def build(job: Job, url: str, fixed_headers: dict[str, str]) -> Request:
     given = job.arguments if isinstance(job.arguments, dict) else {}
     headers = dict(fixed_headers)
     query: list[str] = []
+    if outside := [alias for alias in given if not operation.is_in_body(alias)]:
+        check_written_size({alias: given[alias] for alias in outside})
     if operation.query:
         query += (f"{escape(name)}={escape(text)}" for name, text in _filled(operation.query, given).items())
     if operation.headers:

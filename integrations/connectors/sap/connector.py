@@ -15,6 +15,7 @@ from integrations.connectors.sap import values as sap_values
 from integrations.connectors.soap.connector import SoapConnector, WsdlSettings
 from integrations.connectors.soap.values import fields_of
 from integrations.connectors.soap.wsdl import Call, Service
+from integrations.connectors.written_size import check_written_size
 
 SESSION_FEATURE = "http://www.sap.com/webas/630/soap/features/session/"
 CONTEXT_COOKIE = "sap-contextid"
@@ -90,10 +91,11 @@ class SapConnector(SoapConnector):
 
     @classmethod
     def prepare(cls, job: Job, url: str, settings: SapSettings) -> Request:
+        check_written_size(arguments := object_of(job))
         return {
             "url": cls.located(url, settings),
             "function": job.operation.function,
-            "arguments": object_of(job),
+            "arguments": arguments,
             "commit": getattr(job.operation, "commit", False),
         }
 

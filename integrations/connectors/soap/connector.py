@@ -24,6 +24,7 @@ from integrations.connectors.named_values import object_of
 from integrations.connectors.outbound.http import HttpClient, absolute
 from integrations.connectors.outbound.link import Response
 from integrations.connectors.soap.wsdl import Call, Service
+from integrations.connectors.written_size import check_written_size
 
 
 class WsdlSettings(WebSettings):
@@ -118,7 +119,8 @@ class SoapConnector(WebConnector):
             except ValueError as error:
                 raise Unsendable(f"The body is not XML: {error}.") from None
             return request | {"body": job.body}
-        return request | {"arguments": object_of(job), "headers": job.operation.headers}
+        check_written_size(arguments := object_of(job))
+        return request | {"arguments": arguments, "headers": job.operation.headers}
 
     async def send(self, request: Request, message_id: str) -> Reply:
         deadline = self.deadline()
