@@ -1,6 +1,5 @@
 """How to point an MCP client at an Application. Each client wants its own shape of configuration."""
 
-import base64
 import shlex
 from dataclasses import dataclass
 from typing import Any
@@ -29,10 +28,6 @@ class ClientSetup:
 def mcp_address(base_url: str, application_code: str) -> str:
     """With no code, the configuration server's."""
     return f"{base_url.rstrip('/')}/api/mcp" + (application_code and f"/applications/{application_code}")
-
-
-def basic_token(name: str, password: str) -> str:
-    return base64.b64encode(f"{name}:{password}".encode()).decode()
 
 
 def client_setup(

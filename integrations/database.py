@@ -26,6 +26,14 @@ class Unavailable(Exception):
     """Something the hub depends on is away. The text is for the caller, and names no host."""
 
 
+def then_close(work: Callable[..., T], *args: Any) -> T:
+    """For a thread that is idle nearly always, and so should keep no connection."""
+    try:
+        return work(*args)
+    finally:
+        connection.close()
+
+
 _thread = threading.local()
 
 

@@ -3,8 +3,8 @@
 import codecs
 import re
 from functools import lru_cache
-from typing import Literal
-from urllib.parse import parse_qsl
+from typing import Any, Literal
+from urllib.parse import parse_qs
 
 from lxml import etree
 
@@ -54,6 +54,12 @@ def parse_xml(document: str | bytes) -> etree._Element:
     return root
 
 
+def parse_form(body: str, **options: Any) -> dict[str, str | list[str]]:
+    """A repeated name is a list. The options are those of `parse_qs`."""
+    fields = parse_qs(body, keep_blank_values=True, **options)
+    return {name: values if len(values) > 1 else values[0] for name, values in fields.items()}
+
+
 def check_body(body: str, content_type: str) -> None:
     """Raises ValueError, saying where the body stops parsing."""
     match family(content_type):
@@ -62,4 +68,4 @@ def check_body(body: str, content_type: str) -> None:
         case "xml":
             parse_xml(body)
         case "form":
-            parse_qsl(body, keep_blank_values=True, strict_parsing=True, errors="strict")
+            parse_form(body, strict_parsing=True, errors="strict")

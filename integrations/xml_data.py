@@ -63,6 +63,11 @@ def to_data(element: etree._Element, lists: Container[str] = ()) -> Any:
     return data | {"#text": text} if text.strip() else data
 
 
+def document_to_data(root: etree._Element, lists: Container[str] = ()) -> dict[str, Any]:
+    """The content under the name of its root."""
+    return {local_name(root.tag): to_data(root, lists)}
+
+
 def own_text(element: etree._Element) -> str:
     """Whole, even where a comment interrupts it."""
     return "".join([element.text or "", *(child.tail or "" for child in element)])

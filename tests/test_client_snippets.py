@@ -3,7 +3,8 @@ import shlex
 
 import pytest
 
-from integrations.client_snippets import basic_token, client_setup
+from integrations.client_snippets import client_setup
+from integrations.connectors.http_login import basic_token
 
 ADDRESS = "https://hub.example.com/api/mcp/applications/MES"
 

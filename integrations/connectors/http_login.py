@@ -16,8 +16,12 @@ _ASSUMED_LIFETIME_SECONDS = 300
 _EARLY_SECONDS = 30
 
 
+def basic_token(username: str, password: str) -> str:
+    return b64encode(f"{username}:{password}".encode()).decode()
+
+
 def basic(username: str, password: str) -> str:
-    return "Basic " + b64encode(f"{username}:{password}".encode()).decode()
+    return f"Basic {basic_token(username, password)}"
 
 
 def client_basic(login: Login) -> str:

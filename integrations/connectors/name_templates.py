@@ -6,8 +6,9 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from integrations.connectors.failures import Unsendable
-from integrations.connectors.http.options import PLACEHOLDER
 from integrations.xml_data import as_text
+
+PLACEHOLDER = re.compile(r"\{([A-Za-z0-9_.-]+)\}")
 
 
 def check(template: str, always_given: set[str] | None) -> None:

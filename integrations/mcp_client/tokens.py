@@ -16,6 +16,7 @@ from integrations.connectors.base import Endpoint
 from integrations.connectors.failures import Failure, Offline
 from integrations.connectors.http_login import client_basic
 from integrations.connectors.outbound.http import HttpClient, absolute
+from integrations.database import then_close
 from integrations.mcp_client.errors import NeedsAuthorization, WrongConfiguration
 from integrations.models import Connection, OAuthGrant
 
@@ -78,16 +79,10 @@ def error_code(error: Any) -> str:
 
 async def in_database(work: Callable[..., T], *args: Any) -> T:
     """For rare work on any event loop, so it keeps no connection."""
-
-    def run() -> T:
-        try:
-            return work(*args)
-        except (db.OperationalError, db.InterfaceError):
-            raise Offline("The hub cannot use its database.") from None
-        finally:
-            db.connection.close()
-
-    return await asyncio.to_thread(run)
+    try:
+        return await asyncio.to_thread(then_close, work, *args)
+    except (db.OperationalError, db.InterfaceError):
+        raise Offline("The hub cannot use its database.") from None
 
 
 class GrantTokens:

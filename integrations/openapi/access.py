@@ -1,6 +1,5 @@
 """Where each operation is served and how it signs in: one Connection for each such pair."""
 
-import re
 from collections import Counter
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ from urllib.parse import urljoin
 from django.utils.translation import gettext as _
 
 from integrations.openapi.description import Description, Operation, Unsupported, text_of
+from integrations.openapi.names import VARIABLE
 
 # What reading a part of the file raises when that part has the wrong shape.
 MALFORMED = (LookupError, TypeError, AttributeError)
@@ -85,8 +85,7 @@ class Access:
 
 def _address(server: dict[str, Any]) -> str:
     variables = server.get("variables") or {}
-    filled = re.sub(
-        r"\{([^{}]+)\}",
+    filled = VARIABLE.sub(
         lambda found: text_of(variables.get(found[1], {}).get("default", found[0])),
         text_of(server["url"]),
     )

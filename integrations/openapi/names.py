@@ -10,6 +10,7 @@ from integrations.contracts import IDEMPOTENCY_KEY
 from integrations.contracts.portable import PROPERTY_NAME
 from integrations.models.exposure import LONG_TOOL_NAME
 
+VARIABLE = re.compile(r"\{([^{}]+)\}")  # in a path or a server's address
 _WORD = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z]+[0-9]*|[0-9]+")
 
 

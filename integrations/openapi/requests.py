@@ -1,6 +1,5 @@
 """One operation's request, as a Definition's operation and contract."""
 
-import re
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -12,12 +11,11 @@ from integrations.connectors.http.options import check_header_name
 from integrations.contracts import Contract
 from integrations.contracts.navigation import Schema, types_of
 from integrations.openapi.description import Description, Operation, Unsupported
-from integrations.openapi.names import alias_for
+from integrations.openapi.names import VARIABLE, alias_for
 from integrations.openapi.parameters import as_parameters
 from integrations.openapi.schemas import brief, request_schema, without_null
 
 JSON = "application/json"
-_IN_PATH = re.compile(r"\{([^{}]+)\}")
 _FAMILIES = ("json", "form", "xml", "text")  # in order of preference
 
 
@@ -36,9 +34,9 @@ class Request:
         listed = [*(operation.shared.get("parameters") or []), *(operation.declared.get("parameters") or [])]
         parameters = {(each["in"], str(each["name"])): each for each in map(description.resolve, listed)}
         path = operation.path.partition("#")[0]
-        names = dict.fromkeys(_IN_PATH.findall(path))
+        names = dict.fromkeys(VARIABLE.findall(path))
         segments = {name: self._segment(name, parameters.get(("path", name), {})) for name in names}
-        self.path = _IN_PATH.sub(lambda found: segments[found[1]], path)
+        self.path = VARIABLE.sub(lambda found: segments[found[1]], path)
         for (place, name), parameter in parameters.items():
             if place == "query":
                 self._query(name, parameter)

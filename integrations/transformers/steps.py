@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from typing import Any
-from urllib.parse import parse_qs
 
 from integrations import exact_json, media, xml_data
 from integrations.connectors.base import Job
@@ -18,12 +17,11 @@ def read_body(body: Any, content_type: str) -> Any:
             return exact_json.loads(body)
         case "xml":
             root = media.parse_xml(body)
-            return {xml_data.local_name(root.tag): xml_data.to_data(root)}
+            return xml_data.document_to_data(root)
         case "form" if body.lstrip().startswith(("{", "[")):  # as curl labels JSON unless told otherwise
             return exact_json.loads(body)
         case "form":
-            fields = parse_qs(body.strip(), keep_blank_values=True, strict_parsing=True, errors="strict")
-            return {name: values if len(values) > 1 else values[0] for name, values in fields.items()}
+            return media.parse_form(body.strip(), strict_parsing=True, errors="strict")
     return body
 
 

@@ -4,9 +4,7 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
-from django.db import connection
-
-from integrations.database import DatabaseThreads
+from integrations.database import DatabaseThreads, then_close
 
 T = TypeVar("T")
 
@@ -16,7 +14,7 @@ _rested_at = 0.0
 
 
 def read(work: Callable[..., T], *args: Any) -> Awaitable[T]:
-    return _readers(_then_close, work, *args)
+    return _readers(then_close, work, *args)
 
 
 def write(work: Callable[..., T], *args: Any) -> Awaitable[T]:
@@ -29,13 +27,6 @@ def _after_a_rest(work: Callable[..., T], *args: Any) -> T:
     time.sleep(max(_rested_at - time.monotonic(), 0))
     started = time.monotonic()
     try:
-        return _then_close(work, *args)
+        return then_close(work, *args)
     finally:
         _rested_at = 2 * time.monotonic() - started
-
-
-def _then_close(work: Callable[..., T], *args: Any) -> T:
-    try:
-        return work(*args)
-    finally:
-        connection.close()  # these threads are idle nearly always

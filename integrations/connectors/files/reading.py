@@ -134,7 +134,7 @@ def _xml(file: BinaryIO, steps: list[str], options: Watch) -> list[Record]:
     except ValueError as error:
         raise BadFile(f"It is not usable XML: {error}.") from None
     if not steps:
-        return [Record(None, {xml_data.local_name(root.tag): xml_data.to_data(root, options.lists)})]
+        return [Record(None, xml_data.document_to_data(root, options.lists))]
     found: list[Any] = [root] if xml_data.local_name(root.tag) == steps[0] else []
     for step in steps[1:]:
         parents, found = found, [child for each in found for child in each.iterchildren(f"{{*}}{step}")]

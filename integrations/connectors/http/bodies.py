@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
-from urllib.parse import parse_qs, quote
+from urllib.parse import quote
 
 from lxml import etree
 
@@ -93,10 +93,9 @@ def read(body: bytes, content_type: str, reply_format: str = "auto", xml_lists: 
                 return exact_json.loads(body.decode(encoding) if encoding else body)
             case "xml":
                 root = media.parse_xml(body.decode(encoding) if encoding else body)
-                return {xml_data.local_name(root.tag): xml_data.to_data(root, xml_lists)}
+                return xml_data.document_to_data(root, xml_lists)
             case "form":
-                fields = parse_qs(body.decode(), keep_blank_values=True, encoding=encoding or "utf-8")
-                return {name: values if len(values) > 1 else values[0] for name, values in fields.items()}
+                return media.parse_form(body.decode(), encoding=encoding or "utf-8")
         return body.decode(encoding or "utf-8", "replace")
     except (ValueError, LookupError):
         return body.decode("utf-8", "replace")

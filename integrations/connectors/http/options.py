@@ -10,10 +10,10 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, field_v
 
 from integrations.connectors.base import Options
 from integrations.connectors.http.base import WebSettings
+from integrations.connectors.name_templates import PLACEHOLDER
 from integrations.connectors.outbound.http import url_text
 from integrations.xml_data import as_text
 
-PLACEHOLDER = re.compile(r"\{([A-Za-z0-9_.-]+)\}")
 _TOKEN = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _SECRET_HEADERS = {"authorization", "proxy-authorization"}
 _OWN_HEADERS = {

@@ -9,7 +9,8 @@ from integrations.connectors.base import Job, Request
 from integrations.connectors.failures import Unsendable
 from integrations.connectors.http import bodies
 from integrations.connectors.http.bodies import DEFAULT_PLACEMENT, escape, flat, pairs
-from integrations.connectors.http.options import PLACEHOLDER, Operation, Placement
+from integrations.connectors.http.options import Operation, Placement
+from integrations.connectors.name_templates import PLACEHOLDER
 from integrations.connectors.outbound.http import absolute
 from integrations.connectors.written_size import check_written_size
 from integrations.xml_data import as_text

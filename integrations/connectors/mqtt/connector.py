@@ -145,7 +145,7 @@ def _payload(raw: bytes, operation: Subscribe) -> Any:
             return exact_json.loads(raw) if raw else None
         case "xml":
             root = media.parse_xml(raw)
-            return {xml_data.local_name(root.tag): xml_data.to_data(root, operation.xml_lists)}
+            return xml_data.document_to_data(root, operation.xml_lists)
         case "text":
             return raw.decode()
     return base64.b64encode(raw).decode()

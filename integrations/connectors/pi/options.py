@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 from integrations.connectors.base import Options
 from integrations.connectors.failures import Unsendable
 from integrations.connectors.http.base import WebSettings
-from integrations.connectors.http.options import PLACEHOLDER
+from integrations.connectors.name_templates import PLACEHOLDER
 from integrations.xml_data import as_text
 
 # These would let an argument walk to another server, element or attribute, or become a search.
