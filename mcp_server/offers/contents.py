@@ -4,8 +4,6 @@ import asyncio
 import mimetypes
 from base64 import b64encode
 from contextlib import suppress
-from email.message import Message
-from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -32,9 +30,10 @@ async def contents_of(uri: str, mime_type: str, content: str | bytes, *scanners:
 
 
 def _encoded(uri: str, mime_type: str, content: str | bytes, scanners: tuple[Scanner, ...]) -> msgspec.Raw:
-    if charset := _charset(mime_type):
+    if _is_text(mime_type):
         with suppress(UnicodeError, LookupError):  # then it is not the text it claims to be, and stays bytes
-            content = content if isinstance(content, str) else content.decode(charset)
+            if isinstance(content, bytes):
+                content = content.decode(media.charset(mime_type) or "utf-8-sig")
     elif isinstance(content, str):
         content = content.encode()
     fields: dict[str, Any] = {"uri": uri, "mimeType": mime_type}
@@ -49,10 +48,5 @@ def _encoded(uri: str, mime_type: str, content: str | bytes, scanners: tuple[Sca
     return msgspec.Raw(exact_json.encode([fields]))
 
 
-@lru_cache(maxsize=256)
-def _charset(mime_type: str) -> str | None:
-    """None unless it is text, JSON or XML."""
-    header = Message()
-    header["content-type"] = mime_type
-    is_text = mime_type.lower().startswith("text/") or media.family(mime_type) in ("json", "xml")
-    return header.get_content_charset("utf-8-sig") if is_text else None
+def _is_text(mime_type: str) -> bool:
+    return mime_type.lower().startswith("text/") or media.family(mime_type) in ("json", "xml")

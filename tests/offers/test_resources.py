@@ -54,6 +54,7 @@ def test_the_official_client_lists_reads_and_completes(hub, mode, missing):
 def test_text_json_and_xml_go_out_as_text_and_the_rest_as_a_blob(hub):
     cases = [
         ("text/csv", "ç".encode(), {"text": "ç"}),
+        ("text/plain; charset=utf-7", b"+2AA-", {"blob": "KzJBQS0="}),
         ("text/csv; charset=iso-8859-1", b"\xe7", {"text": "ç"}),
         ("application/ld+json", b"{}", {"text": "{}"}),
         ("application/xml", b"<a/>", {"text": "<a/>"}),
