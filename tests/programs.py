@@ -1,5 +1,6 @@
-"""System programs that some tests need. A missing one skips the test, by name."""
+"""System programs that some tests need, and polling. A missing program skips the test, by name."""
 
+import asyncio
 import os
 import shutil
 import socket
@@ -28,6 +29,14 @@ def eventually(look, seconds=30):
     while not (found := look()):
         assert time.monotonic() < deadline, f"still not so after {seconds} s"
         time.sleep(0.03)
+    return found
+
+
+async def soon(look, seconds=30):
+    """`eventually`, for code on an event loop."""
+    async with asyncio.timeout(seconds):
+        while not (found := look()):  # noqa: ASYNC110 - what it waits for may be on another thread
+            await asyncio.sleep(0.01)
     return found
 
 

@@ -9,16 +9,14 @@ import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx2
 import pytest
 from aiohttp import web
-from mcp import Client
-from mcp.client.streamable_http import streamable_http_client
 
 from benchmarks import plant
 from benchmarks.harness import installation
 from tests.connectors.web import serving
 from tests.hub import Destination, HubClient
+from tests.official_client import client_with
 from tests.programs import eventually, free_port
 
 
@@ -44,9 +42,9 @@ def site(request):
 @pytest.mark.parametrize("credential", ["key", "inbound", "token"])
 @pytest.mark.parametrize(("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
 async def test_the_official_client_lists_and_calls(site, credential, mode, version):
-    http = httpx2.AsyncClient(headers={"Authorization": site.headers[credential]}, trust_env=False)
-    transport = streamable_http_client(site.client.mcp_url(), http_client=http)
-    async with http, Client(transport, mode=mode) as client:
+    async with client_with(
+        site.client.mcp_url(), {"Authorization": site.headers[credential]}, mode
+    ) as client:
         assert client.protocol_version == version
         assert [tool.name for tool in (await client.list_tools()).tools][:2] == ["tool_0", "tool_1"]
         done = await client.call_tool("tool_0", plant.ARGUMENTS)

@@ -1,16 +1,11 @@
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
-
-import httpx2
 from django.contrib.auth.models import User
-from mcp import Client
-from mcp.client.streamable_http import streamable_http_client
 from playwright.sync_api import expect
 
 from integrations.models import Collector, Connection, Delivery
 from tests import factories
 from tests.admin.browser import sign_in
 from tests.admin.forms import url_of
+from tests.official_client import beside_the_browser
 
 
 def press(page, name):
@@ -42,18 +37,6 @@ def copied(page, button):
     button.click()
     page.wait_for_function("document.getElementById('hub-toast').textContent === 'Copied'")
     return page.evaluate("navigator.clipboard.readText()")
-
-
-def call_with_the_official_client(address, key, tool, arguments):
-    async def call():
-        async with (
-            httpx2.AsyncClient(headers={"Authorization": f"Bearer {key}"}) as http,
-            Client(streamable_http_client(address, http_client=http)) as client,
-        ):
-            return await client.call_tool(tool, arguments)
-
-    with ThreadPoolExecutor() as thread:  # Playwright holds this thread's event loop
-        return thread.submit(asyncio.run, call()).result()
 
 
 def test_from_an_empty_installation_to_a_called_tool_its_counter_and_its_message(page, hub, destination):
@@ -109,7 +92,7 @@ def test_from_an_empty_installation_to_a_called_tool_its_counter_and_its_message
     key = copied(page, page.get_by_role("button", name="Copy key"))
 
     arguments = {"order": "WO-77", "lines": [{"quantity": 3}]}
-    result = call_with_the_official_client(address, key, "create_order", arguments)
+    result = beside_the_browser(address, key, lambda client: client.call_tool("create_order", arguments))
     assert result.structured_content["status"] == "done"
     assert [each.json for each in destination.received] == [arguments]
 

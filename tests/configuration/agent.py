@@ -1,11 +1,5 @@
 """An AI on the configuration server, and the Packs that it sends."""
 
-from contextlib import asynccontextmanager
-
-import httpx2
-from mcp import Client
-from mcp.client.streamable_http import streamable_http_client
-
 from integrations.access.default_roles import DEVELOPER
 from integrations.models import HubSettings
 from tests import factories
@@ -43,10 +37,3 @@ class Agent:
         result = self.rpc("tools/call", name=tool, arguments=arguments).json["result"]
         assert result["isError"] == ("error" in result["structuredContent"])
         return result["structuredContent"]
-
-
-@asynccontextmanager
-async def official_client(url, secret, mode="auto"):
-    http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {secret}"}, trust_env=False, timeout=60)
-    async with http, Client(streamable_http_client(url, http_client=http), mode=mode) as client:
-        yield client

@@ -1,8 +1,6 @@
 """The whole way: the official client, a person in Chromium, and a real destination."""
 
-import asyncio
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 from django.contrib.auth.models import User
 from playwright.sync_api import expect
@@ -10,7 +8,8 @@ from playwright.sync_api import expect
 from integrations.models import Definition
 from tests import factories
 from tests.admin.browser import browser, page, sign_in  # noqa: F401 - fixtures
-from tests.configuration.agent import engineer, official_client, pack
+from tests.configuration.agent import engineer, pack
+from tests.official_client import beside_the_browser
 
 GET_ORDER = {
     "code": "GET_ORDER",
@@ -21,17 +20,6 @@ GET_ORDER = {
 }
 
 
-def as_client(url, secret, work):
-    """On a thread of its own, since Playwright has this one's event loop."""
-
-    async def run():
-        async with official_client(url, secret) as client:
-            return await work(client)
-
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, run()).result()
-
-
 def test_an_ai_builds_a_tool_that_only_a_person_can_put_to_use(page, hub, destination):  # noqa: F811
     def press(name):
         page.get_by_role("button", name=name, exact=True).click()
@@ -39,11 +27,14 @@ def test_an_ai_builds_a_tool_that_only_a_person_can_put_to_use(page, hub, destin
     def build(collector, **options):
         connections = [{"code": "api", "kind": "http", "url": destination.url}]
         arguments = {"pack": pack(connections=connections, collectors=[collector]), **options}
-        answer = as_client(address, token, lambda client: client.call_tool("apply_pack", arguments))
+        answer = beside_the_browser(address, token, lambda client: client.call_tool("apply_pack", arguments))
         return answer.structured_content
 
     def tools():
-        return [tool.name for tool in as_client(hub.mcp_url(), key, lambda client: client.list_tools()).tools]
+        return [
+            tool.name
+            for tool in beside_the_browser(hub.mcp_url(), key, lambda client: client.list_tools()).tools
+        ]
 
     User.objects.create_superuser("root", password="root")
     visit = sign_in(page, hub.url, "root")
@@ -74,7 +65,9 @@ def test_an_ai_builds_a_tool_that_only_a_person_can_put_to_use(page, hub, destin
     expect(page.get_by_text("was changed successfully")).to_be_visible()
 
     destination.answers({"order": "A1", "state": "open"})
-    called = as_client(hub.mcp_url(), key, lambda client: client.call_tool("get_order", {"order": "A1"}))
+    called = beside_the_browser(
+        hub.mcp_url(), key, lambda client: client.call_tool("get_order", {"order": "A1"})
+    )
     assert called.structured_content["content"] == {"order": "A1", "state": "open"}
     assert [request.path for request in destination.received] == ["/orders/A1"]
 

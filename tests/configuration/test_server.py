@@ -14,8 +14,9 @@ from integrations.models import Definition, InboundCredential, OutboundCredentia
 from integrations.packs import export_pack
 from mcp_server.configuration import reading, reference, server, writing
 from tests import factories
-from tests.configuration.agent import Agent, engineer, new_delivery, official_client, pack, switch_on
+from tests.configuration.agent import Agent, engineer, new_delivery, pack, switch_on
 from tests.contracts.strategies import assert_portable
+from tests.official_client import official_client
 from tests.programs import eventually
 
 PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}

@@ -12,6 +12,7 @@ from integrations.connectors.modbus.connector import ModbusConnector, ModbusSett
 from tests.connectors.device_servers import prepared
 from tests.connectors.plc import SIZE
 from tests.connectors.suite import ConnectorSuite, Wire, steps_of
+from tests.programs import soon
 
 CELSIUS = {"name": "celsius", "address": 100, "type": "int16", "scale": 0.1}
 MODE = {"name": "mode", "address": 10, "type": "uint16"}
@@ -192,8 +193,7 @@ async def test_a_write_that_never_gets_its_turn_is_not_sent(plc):
     stuck, waiting = new_connector(plc.port, 60), new_connector(plc.port, 0.2)
     plc.faults[100] = "silence"
     first = asyncio.create_task(stuck.send(write(CELSIUS, celsius=30), "message"))
-    while not plc.writes:  # noqa: ASYNC110 - the server runs on another thread
-        await asyncio.sleep(0.01)
+    await soon(lambda: plc.writes)
     with pytest.raises(Temporary, match="busy"):
         await waiting.send(write(MODE, mode=1), "message")
     assert plc.writes == [(6, 100)]

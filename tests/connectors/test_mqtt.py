@@ -15,12 +15,6 @@ from tests.connectors.sinks import MemorySink, listening
 from tests.connectors.suite import SECRET, ConnectorSuite, steps_of
 
 
-@pytest.fixture(scope="module")
-def broker(tmp_path_factory):
-    with running_broker(tmp_path_factory.mktemp("mosquitto")) as broker:
-        yield broker
-
-
 @pytest.fixture
 def topic():
     return f"plant/{uuid4().hex}"

@@ -12,15 +12,8 @@ from integrations.connectors.sparkplug.connector import Command, Follow, Sparkpl
 from integrations.connectors.sparkplug.nodes import Nodes
 from integrations.connectors.sparkplug.payload import Payload, command, read_value
 from tests.connectors import sparkplug_samples as samples
-from tests.connectors.mosquitto import running_broker
 from tests.connectors.sinks import MemorySink, listening
 from tests.connectors.suite import SECRET, ConnectorSuite
-
-
-@pytest.fixture(scope="module")
-def broker(tmp_path_factory):
-    with running_broker(tmp_path_factory.mktemp("mosquitto")) as broker:
-        yield broker
 
 
 def sparkplug(port, timeout=20, secret=SECRET):

@@ -20,6 +20,7 @@ from integrations.connectors.sql.connector import SqlConnector
 from integrations.connectors.sql.declarations import Change, Query
 from tests.connectors.device_servers import prepared
 from tests.connectors.suite import SECRET, ConnectorSuite, Wire, steps_of
+from tests.programs import soon
 
 STOCK = """
 drop table if exists stock;
@@ -245,8 +246,7 @@ async def test_a_connection_lost_during_the_commit_is_unknown(erp, postgres):
     with erp.connect() as holder:
         holder.execute("select pg_advisory_xact_lock(1)")
         sending = asyncio.create_task(connector.send(change("delete from stock"), "message"))
-        while not holder.execute("select from pg_locks where not granted").rowcount:  # noqa: ASYNC110
-            await asyncio.sleep(0.01)
+        await soon(lambda: holder.execute("select from pg_locks where not granted").rowcount)
         await wire.unplug()
         with pytest.raises(Unknown, match="during the commit"):
             await sending

@@ -1,6 +1,5 @@
 """Splitting, and the state of a Collector that is called."""
 
-import asyncio
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -15,7 +14,7 @@ from integrations.connectors.http.connector import HttpConnector
 from integrations.models import Message
 from integrations.pipeline import admission, collector_state
 from tests import factories
-from tests.programs import eventually
+from tests.programs import eventually, soon
 
 
 def splitting(destination, split="content.rows", kind="http", **fields):
@@ -77,8 +76,7 @@ class Counting(HttpConnector):
 
     async def send_with_state(self, request, message_id, state):
         self.runs = getattr(self, "runs", 0) + 1
-        while self.runs < self.together:  # noqa: ASYNC110
-            await asyncio.sleep(0.01)
+        await soon(lambda: self.runs >= self.together)
         following = {"n": state.get("n", 0) + 1}
         return Reply({"rows": [following]}), following
 

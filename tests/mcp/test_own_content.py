@@ -4,18 +4,16 @@ import asyncio
 import base64
 import json
 
-import httpx2
 import pytest
 from django.core.management import call_command
-from mcp import Client
-from mcp.client.streamable_http import streamable_http_client
 
 from audit.log import TERMINAL
 from integrations import editing
 from integrations.models import Message, OutboundCredential
 from tests import factories
 from tests.connectors import remote_site
-from tests.hub import authorization, reaches
+from tests.hub import reaches
+from tests.official_client import official_client
 from tests.programs import eventually
 
 COUNT = {"type": "object", "properties": {"count": {"type": "integer"}}, "required": ["count"]}
@@ -51,13 +49,10 @@ def test_the_official_client_takes_content_titles_and_output_schemas(hub, link, 
     )
     tool(link, script, "COUNT", number, title="Count", meta={"team": "lab"}, output_schema=COUNT)
     tool(link, '[image(b"a"), audio(b"b"), resource("a://1", b"c"), resource_link("a://2", "Two")]', "MEDIA")
-    headers = {"Authorization": authorization(factories.api_key())}
+    key = factories.api_key()
 
     async def talk():
-        async with (
-            httpx2.AsyncClient(headers=headers, trust_env=False) as http,
-            Client(streamable_http_client(hub.mcp_url(), http_client=http), mode=mode) as client,
-        ):
+        async with official_client(hub.mcp_url(), key, mode) as client:
             listed = (await client.list_tools()).tools[0]
             counts = [await client.call_tool("count", {"n": n}) for n in (5, 0, 1, 10)]
             return listed, counts, await client.call_tool("media", {})

@@ -13,6 +13,7 @@ from integrations.mcp_client.errors import WrongConfiguration
 from tests.connectors.suite import SECRET, WRONG_SECRET, ConnectorSuite
 from tests.connectors.web import call, new_connector, prepared
 from tests.mcp_client.servers import EVERY_CONTENT, running_warehouse
+from tests.programs import soon
 
 BOOK = {"tool": "goods.book"}
 
@@ -74,8 +75,7 @@ class McpSuite(ConnectorSuite):
     async def test_a_write_that_is_cut_off_is_unknown_and_not_sent_again(self, connect, server, wire):
         connector = connect()
         sending = asyncio.create_task(call(connector, {"tool": "fail"}, {"how": "slowly"}))
-        while not (server.calls or sending.done()):  # noqa: ASYNC110
-            await asyncio.sleep(0.01)
+        await soon(lambda: server.calls or sending.done())
         await wire.unplug()
         await wire.plug()
         await self.failure_of(sending, Unknown)

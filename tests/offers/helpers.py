@@ -1,13 +1,8 @@
 import asyncio
-from contextlib import asynccontextmanager
-
-import httpx2
-from mcp import Client
-from mcp.client.streamable_http import streamable_http_client
 
 from mcp_server.models import Prompt, Resource, ResourceFolder
 from tests import factories
-from tests.hub import authorization
+from tests.official_client import official_client
 
 
 def _offer(model, code, within, fields):
@@ -37,17 +32,6 @@ def read(hub, key, uri):
 
 def listed(hub, key, what="resources"):
     return [entry["name"] for entry in hub.rpc(key, f"{what}/list")["result"][what]]
-
-
-@asynccontextmanager
-async def official_client(url, key, mode="auto"):
-    async with (
-        httpx2.AsyncClient(
-            headers={"Authorization": authorization(key)}, trust_env=False, timeout=60
-        ) as http,
-        Client(streamable_http_client(url, http_client=http), mode=mode) as client,
-    ):
-        yield client
 
 
 def with_official_client(hub, key, mode, talk):

@@ -13,7 +13,8 @@ from benchmarks.harness import installation
 from integrations import editing
 from mcp_server.integration import subscriptions
 from tests import factories
-from tests.offers.helpers import official_client, prompt, resource, with_official_client
+from tests.offers.helpers import prompt, resource, with_official_client
+from tests.official_client import official_client
 from tests.programs import free_port, program
 
 ALL = {"tools_list_changed": True, "resources_list_changed": True, "prompts_list_changed": True}

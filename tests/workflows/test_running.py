@@ -2,10 +2,7 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
-import httpx2
 import pytest
-from mcp import Client
-from mcp.client.streamable_http import streamable_http_client
 
 from audit.log import TERMINAL
 from cms.demo import INVOICE_MODEL
@@ -15,7 +12,8 @@ from integrations.pipeline import actions
 from integrations.workflows.moving import Move
 from mcp_server.models import Resource
 from tests import factories
-from tests.hub import authorization, reaches
+from tests.hub import reaches
+from tests.official_client import official_client
 from tests.workflows.models import approval, expose_all, upload
 
 SUBMIT, NOTE, APPROVE, REJECT = (f"invoice_de_1_0_{key}" for key in ("100_10", "200_10", "200_20", "200_30"))
@@ -72,11 +70,10 @@ def test_the_official_client_runs_the_demos_model(hub):
     upload(INVOICE_MODEL.read_bytes())
     expose_all()
     editing.switch_tool(TERMINAL, Resource.objects.get(), True)
-    headers = {"Authorization": authorization(factories.api_key())}
+    key = factories.api_key()
 
     async def use():
-        http = httpx2.AsyncClient(headers=headers, trust_env=False)
-        async with http, Client(streamable_http_client(hub.mcp_url(), http_client=http)) as client:
+        async with official_client(hub.mcp_url(), key) as client:
             rules = await client.read_resource("imixs://workflow/invoice-en-1.0/100/10")
             assert rules.contents[0].text.startswith("# Approving invoices\n\nAn invoice")
             first = await client.call_tool("submit_invoice", {"workitem": {"invoice.number": "INV-7"}})
