@@ -39,9 +39,18 @@ def test_exponents_count_in_full_wherever_they_are_spelled_out(small_limit, case
         prepared(*case, {"n": [Decimal("1e400")] * 11})
 
 
-def test_a_field_that_csv_repeats_counts_in_each_row(small_limit):
+@pytest.mark.parametrize(
+    ("path", "arguments"),
+    [
+        ("a.csv", {"rows": [{"n": Decimal("1e400")}] * 11}),
+        ("a.csv", {"rows": [{f"n{number}": 1} for number in range(100)]}),
+        ("a.jsonl", {"note": "x" * 1000, "rows": [{"a": 1}] * 5}),
+    ],
+    ids=["exponents", "empty cells", "a field repeated in each row"],
+)
+def test_a_table_counts_all_that_its_rows_hold(small_limit, path, arguments):
     with pytest.raises(Unsendable, match="written out"):
-        prepared("file", "file:.", {"path": "a.csv"}, JSON, {"n": Decimal("1e400"), "rows": [{"a": 1}] * 11})
+        prepared("file", "file:.", {"path": path}, JSON, arguments)
 
 
 @pytest.mark.parametrize("operation", [{"path": "/{id}"}, {"path": "/{id}", "body_argument": "n"}])

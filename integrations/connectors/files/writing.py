@@ -59,6 +59,7 @@ def _rows(data: Any) -> list[Any]:
         if len(lists) == 1 and all(isinstance(row, dict) for row in data[lists[0]]):
             shared = {name: value for name, value in data.items() if name != lists[0]}
             if not any(shared.keys() & row.keys() for row in data[lists[0]]):
+                check_written_size([shared] * len(data[lists[0]]))
                 return [shared | row for row in data[lists[0]]] or ([shared] if shared else [])
     return data if isinstance(data, list) else [data]
 
@@ -68,6 +69,7 @@ def _csv(rows: list[Any], separator: str) -> str:
         raise Unsendable("A CSV file needs an object, or a list of objects.")
     check_written_size(rows)
     names = list(dict.fromkeys(name for row in rows for name in row))
+    check_written_size(["".join(names)] * len(rows))  # every row has a cell for every name
     written = io.StringIO()
     writer = csv.writer(written, delimiter=separator)
     writer.writerow(map(_cell, names))

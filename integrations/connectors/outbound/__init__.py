@@ -1,7 +1,7 @@
 """The fence around all outbound traffic: which addresses may be reached, and on what terms.
 
 A driver connects to an address that `resolve` gave, not to the name, which could resolve elsewhere
-a moment later. HTTP goes through `outbound_http`, or `outbound_httpx` for libraries built on httpx.
+a moment later. HTTP goes through `outbound.http`, or `outbound.httpx` for libraries built on httpx.
 """
 
 import asyncio
