@@ -30,6 +30,11 @@ def test_placeholders_and_markup_match_the_english(path):
     assert not different
 
 
+def test_no_text_lacks_a_translation(path):
+    lacking = catalogue.untranslated(catalogue.updated(path, catalogue.every_text()))
+    assert not [message.id for message in lacking], "Run: make translations"
+
+
 def test_the_compiled_file_is_current(path):
     current = path.with_suffix(".mo").read_bytes() == catalogue.compiled(catalogue.read(path))
     assert current, "Run: make translations"
