@@ -12,6 +12,7 @@ import pytest
 from redis import Redis
 
 from benchmarks import plant, setups
+from integrations.pipeline import jobs
 from tests.connectors.web import serving
 from tests.hub import Destination
 from tests.programs import eventually, free_port
@@ -19,7 +20,8 @@ from tests.real_processes import ORDER, accepted, client, ending, ends_as, hold_
 
 LIMIT = 25
 TAKEOVER_SECONDS = 30
-SERVICES = "select count(*) from procrastinate_jobs where status = 'doing' and lock not like '%lane%'"
+MEMBERS = "select count(*) from procrastinate_workers where last_heartbeat > now() - interval '10 seconds'"
+RUNNING_SERVICES = "select count(*) from procrastinate_jobs where status = 'doing' and lock not like '%lane%'"
 
 
 def pack(url):
@@ -49,7 +51,6 @@ def cluster():
         worker = hub.worker()
         eventually(lambda: sent_to(destination, "/tick") or "Traceback" in worker.log.read_text(), 60)
         assert sent_to(destination, "/tick"), worker.log.read_text()
-        held.update(["stuck", "stuck too"])
         servers = [hub.serve(), hub.serve()]
         yield SimpleNamespace(
             **vars(setup), token=token, worker=worker, servers=servers, destination=destination, held=held
@@ -83,13 +84,14 @@ def test_limits_and_idempotency_keys_are_exact_across_two_servers(cluster):
         with ThreadPoolExecutor(10) as callers:
             return list(callers.map(call, range(calls)))
 
-    results = race("limited", ORDER, 3 * LIMIT)
+    with Redis.from_url(cluster.redis.url) as counters:
+        counters.flushdb()
+        results = race("limited", ORDER, 3 * LIMIT)
+        windows = [int(counters.get(name)) for name in counters.scan_iter()]
     passed = sum(not each["isError"] for each in results)
     assert passed == len(sent_to(cluster.destination, "/limited"))
     assert all("rate_limited" in json.dumps(each) for each in results if each["isError"])
     # The race may straddle the edge of a window, so it is each window that is held to the limit.
-    with Redis.from_url(cluster.redis.url) as counters:
-        windows = [int(counters.get(name)) for name in counters.scan_iter()]
     assert sum(windows) == 3 * LIMIT
     assert passed == sum(min(count, LIMIT) for count in windows)
 
@@ -121,6 +123,7 @@ def test_with_redis_away_tools_are_refused_and_the_queue_goes_on(cluster, how):
 def test_a_silent_process_is_taken_over_and_does_no_harm_when_it_wakes(cluster):
     """Frozen is worse than dead: its sockets stay open, as those of an unplugged machine do."""
     hub, token, processes = cluster.hub, cluster.token, [cluster.worker, *cluster.servers]
+    cluster.held.update(["stuck", "stuck too"])
     stuck = accepted(cluster.servers[0], token, "LATER", order="stuck")
     repeatable = accepted(cluster.servers[1], token, "REPEATABLE", order="stuck too")
     behind = accepted(cluster.servers[0], token, "LATER", order="stuck", quantity=2)
@@ -176,11 +179,22 @@ def test_with_the_database_away_calls_are_refused_and_all_comes_back_by_itself(c
 
 
 def test_processes_stop_in_turn_and_no_run_of_a_trigger_has_happened_twice(cluster):
-    hub = cluster.hub
-    for each in (cluster.worker, cluster.servers[1]):
-        assert each.stop() == 0
-    eventually(all_jobs_run(cluster))
-    assert hub.query(SERVICES) == [(3,)]
+    """It ends the cluster, so it comes last."""
+    hub, slow = cluster.hub, cluster.servers[1]
+    assert cluster.worker.stop() == 0
+    cluster.held.add("slow")
+    with ThreadPoolExecutor() as caller:
+        answer = caller.submit(client(slow).deliver, cluster.token, "NOW", ORDER | {"order": "slow"})
+        try:
+            eventually(lambda: orders(cluster, "/now")["slow", 25])
+            slow.popen.terminate()
+            eventually(lambda: hub.query(MEMBERS) == [(1,)])
+            eventually(all_jobs_run(cluster))
+            assert slow.popen.poll() is None, "it hands its jobs over while it still waits for its send"
+        finally:
+            cluster.held.clear()
+    assert (answer.result().status, slow.popen.wait(30)) == (200, 0)
+    assert hub.query(RUNNING_SERVICES) == [(len(jobs.SERVICES),)]
     assert cluster.servers[0].stop() == 0
     fired = [
         at for (at,) in hub.query("select created_at from integrations_message where origin = 'trigger'")
