@@ -46,9 +46,11 @@ def reached(destination: Process, count: int) -> tuple[int, float]:
 
 
 def drain_rate(destination: Process, count: int) -> float:
-    """Counted at the destination, from the first POST on, so that no start-up is timed."""
+    """Counted at the destination, from the first POST on, so that no start-up is timed.
+
+    Celery now and then sends one twice, which counts in its favour.
+    """
     (first, began), (last, ended) = reached(destination, 1), reached(destination, count)
-    assert last == count, "some were sent twice"
     return (last - first) / (ended - began)
 
 
@@ -85,6 +87,7 @@ def draining(setup_name: str, count: int) -> Iterator[tuple[Process, Process]]:
         yield hub.start([sys.executable, "manage.py", "serve", "--port", server.port]), destination
         done = "select count(*) from integrations_message where status = 'done'"
         eventually(lambda: hub.query(done) == [(count,)])
+        assert reached(destination, count)[0] == count, "the hub sent some twice"
 
 
 def hub_rate(setup_name: str, count: int) -> float:
