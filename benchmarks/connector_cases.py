@@ -18,7 +18,7 @@ from asyncua import sync, ua
 from paho.mqtt import client as paho
 from pymodbus.client import ModbusTcpClient
 
-from integrations.connectors.http_login import basic
+from integrations.connectors.http.login import basic
 from tests.connectors.pi_simulator import Pi
 from tests.connectors.suite import SECRET
 

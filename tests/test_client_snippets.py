@@ -4,7 +4,7 @@ import shlex
 import pytest
 
 from integrations.client_snippets import client_setup
-from integrations.connectors.http_login import basic_token
+from integrations.connectors.http.login import basic_token
 
 ADDRESS = "https://hub.example.com/api/mcp/applications/MES"
 

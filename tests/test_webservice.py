@@ -15,7 +15,7 @@ from zeep.exceptions import Fault
 from integrations import exact_json, xml_data
 from integrations.api.webservice import wsdl
 from integrations.api.webservice.shapes import Shape
-from integrations.connectors.soap_envelope import SOAP_11, SOAP_12
+from integrations.connectors.soap.envelope import SOAP_11, SOAP_12
 from integrations.contracts import Contract
 from integrations.models import InboundCredential, Message
 from tests import factories

@@ -19,7 +19,7 @@ from integrations.admin.base.scoped import permission_name
 from integrations.admin.checklists import CheckList
 from integrations.admin.connect import connect_context
 from integrations.admin.credentials import CredentialAdmin, CredentialForm, revocation
-from integrations.connectors.http_login import basic_token
+from integrations.connectors.http.login import basic_token
 from integrations.models import ApiKey, Credential, InboundCredential, Interface
 
 COPY_SECRET = "integrations.copy_secret"

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.conf import settings
 from django.http import HttpRequest
 
 from integrations import exact_json
@@ -23,6 +24,10 @@ class ApiRequest(HttpRequest):
     @property
     def base_url(self) -> str:
         return f"{self.scope['scheme']}://{self.headers['host']}"
+
+    @property
+    def public_url(self) -> str:
+        return settings.CMS_PUBLIC_URL or self.base_url
 
     @property
     def client_address(self) -> str:

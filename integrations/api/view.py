@@ -2,7 +2,6 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
-from django.conf import settings
 from rest_framework.exceptions import APIException, AuthenticationFailed
 from rest_framework.request import Request
 from rest_framework.views import APIView
@@ -35,7 +34,7 @@ class HubView(APIView):
     async def serve(self, request: ApiRequest, **kwargs: Any) -> Answer:
         self.hub = serving_hub()
         origin = request.headers.get("origin")
-        if origin is not None and origin not in (request.base_url, settings.CMS_PUBLIC_URL or None):
+        if origin is not None and origin not in (request.base_url, request.public_url):
             raise ApiError(403, "forbidden_origin", "A page of another site cannot call the hub.")
         try:
             self.catalogue = await self.hub.catalogue.fresh()

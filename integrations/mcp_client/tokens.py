@@ -14,7 +14,7 @@ from django.utils import timezone
 from integrations import exact_json
 from integrations.connectors.base import Endpoint
 from integrations.connectors.failures import Failure, Offline
-from integrations.connectors.http_login import client_basic
+from integrations.connectors.http.login import client_basic
 from integrations.connectors.outbound.http import HttpClient, absolute
 from integrations.database import then_close
 from integrations.mcp_client.errors import NeedsAuthorization, WrongConfiguration

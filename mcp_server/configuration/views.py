@@ -1,4 +1,3 @@
-from django.conf import settings
 from django.contrib.auth.models import User
 
 from integrations.access import agents, scope
@@ -31,7 +30,7 @@ class ConfigurationView(HubView):
     async def post(self, request: ApiRequest) -> Answer:
         if not self.catalogue.settings.configuration_server_enabled:
             raise ApiError(503, "server_disabled", SWITCHED_OFF)
-        base_url = settings.CMS_PUBLIC_URL or request.base_url
+        base_url = request.public_url
         server = await threads.read(self._server, base_url)
         status, body = await server.answer(request.body, request.headers)
         request.summary += server.summary

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.conf import settings
 from django.utils import timezone
 from rest_framework.permissions import BasePermission
 
@@ -76,7 +75,7 @@ class ServerInfoView(ServerView):
         routes = listing.usable_tools(self.catalogue, server.application.pk, self.caller)
         own = ToolUsage.objects.filter(caller=self.caller.id, definition__application=server.application)
         usage: list[Any] = await self.hub.database(list, own.values_list("calls", "failures"))
-        address = mcp_address(settings.CMS_PUBLIC_URL or request.base_url, code)
+        address = mcp_address(request.public_url, code)
         return json_answer(
             {
                 "protocol": {"name": "MCP", "transport": "streamable-http", "versions": [*LEGACY, *MODERN]},

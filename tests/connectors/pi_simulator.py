@@ -5,7 +5,7 @@ from decimal import Decimal
 from aiohttp import web
 
 from integrations import exact_json
-from integrations.connectors.http_login import basic
+from integrations.connectors.http.login import basic
 from tests.connectors.suite import SECRET
 
 NOON = "2027-01-04T12:00:00Z"

@@ -9,7 +9,7 @@ import itertools
 from aiohttp import web
 from lxml import etree
 
-from integrations.connectors.http_login import basic
+from integrations.connectors.http.login import basic
 from tests.connectors.suite import SECRET
 from tests.connectors.wsdl import answer, fault, fields, schema, wsdl
 

@@ -12,9 +12,9 @@ from zeep import xsd
 
 from integrations.connectors.base import Login
 from integrations.connectors.failures import Business, Offline, Permanent, Temporary, Unknown
-from integrations.connectors.http_login import basic
+from integrations.connectors.http.login import basic
+from integrations.connectors.soap.envelope import SOAP_12
 from integrations.connectors.soap.values import conform, spell
-from integrations.connectors.soap_envelope import SOAP_12
 from tests.connectors.suite import SECRET, ConnectorSuite
 from tests.connectors.web import call, new_connector, prepared, serving
 from tests.connectors.wsdl import SOAP_11, answer, fault, fields, schema, wsdl

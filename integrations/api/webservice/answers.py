@@ -8,7 +8,7 @@ from lxml import etree
 from integrations import exact_json, xml_data
 from integrations.api.http import Answer
 from integrations.api.webservice.wsdl import BUSINESS_ERROR, RESPONSE_SUFFIX, xml_text
-from integrations.connectors.soap_envelope import SOAP_11, SOAP_12, wrap
+from integrations.connectors.soap.envelope import SOAP_11, SOAP_12, wrap
 from integrations.models.message import PENDING
 from integrations.pipeline.receipts import Receipt
 

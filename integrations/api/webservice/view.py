@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.conf import settings
 from lxml import etree
 
 from integrations import bulky, xml_data
@@ -9,8 +8,8 @@ from integrations.api.producers import ProducerView
 from integrations.api.webservice import answers, wsdl
 from integrations.api.webservice.shapes import Shape, code_of
 from integrations.catalogue import Route
-from integrations.connectors import soap_envelope
-from integrations.connectors.soap_envelope import SOAP_11, SOAP_12
+from integrations.connectors.soap import envelope as soap_envelope
+from integrations.connectors.soap.envelope import SOAP_11, SOAP_12
 from integrations.contracts import FINISHED_BODY, IDEMPOTENCY_KEY
 from integrations.transformers.steps import read_body
 
@@ -48,7 +47,7 @@ class WebServiceView(ProducerView):
         ]
         if not operations:
             raise ApiError(404, "not_found", 'No Delivery within reach has "Enable WebService (WSDL)" on.')
-        address = (settings.CMS_PUBLIC_URL or request.base_url) + request.path
+        address = request.public_url + request.path
         return Answer(200, wsdl.document(application, address, operations), (), b"text/xml; charset=utf-8")
 
     async def post(self, request: ApiRequest, application: str) -> Answer:

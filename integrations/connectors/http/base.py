@@ -10,7 +10,7 @@ from pydantic import Field
 
 from integrations.connectors.base import Connector, Endpoint, Options
 from integrations.connectors.failures import Failure, Permanent, Reply, Temporary, Unknown
-from integrations.connectors.http_login import AccessTokens, fixed_header
+from integrations.connectors.http.login import AccessTokens, fixed_header
 from integrations.connectors.outbound import MAX_REPLY_BYTES, PrivateCa
 from integrations.connectors.outbound.http import HttpClient
 from integrations.connectors.outbound.link import Response

@@ -5,13 +5,13 @@ from urllib.parse import unquote
 from lxml import etree
 from pydantic import Field
 
-from integrations.connectors import soap_envelope
 from integrations.connectors.base import Job, Options, Request, Traits
 from integrations.connectors.failures import Business, Failure, Offline, Permanent, Reply, Temporary, Unknown
 from integrations.connectors.http.options import Text
 from integrations.connectors.http.request import join
 from integrations.connectors.named_values import object_of
 from integrations.connectors.sap import values as sap_values
+from integrations.connectors.soap import envelope as soap_envelope
 from integrations.connectors.soap.connector import SoapConnector, WsdlSettings
 from integrations.connectors.soap.values import fields_of
 from integrations.connectors.soap.wsdl import Call, Service

@@ -8,7 +8,6 @@ from pydantic import Field, field_validator
 from zeep.wsse import UsernameToken
 
 from integrations import media
-from integrations.connectors import soap_envelope
 from integrations.connectors.base import MULTILINE, Endpoint, Job, Options, Request, Traits
 from integrations.connectors.failures import Business, Failure, Offline, Permanent, Reply, Unknown, Unsendable
 from integrations.connectors.http import bodies
@@ -23,6 +22,7 @@ from integrations.connectors.http.request import join
 from integrations.connectors.named_values import object_of
 from integrations.connectors.outbound.http import HttpClient, absolute
 from integrations.connectors.outbound.link import Response
+from integrations.connectors.soap import envelope as soap_envelope
 from integrations.connectors.soap.wsdl import Call, Service
 from integrations.connectors.written_size import check_written_size
 

@@ -11,8 +11,8 @@ from zeep.wsdl import Document
 from zeep.wsdl.bindings.soap import SoapBinding
 
 from integrations import xml_data
-from integrations.connectors import soap_envelope
 from integrations.connectors.failures import Failure, Offline, Permanent
+from integrations.connectors.soap import envelope as soap_envelope
 from integrations.connectors.soap.values import conform, spell
 
 _MAX_DOCUMENTS = 200
