@@ -23,7 +23,9 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, request):
+    if "hub" in request.fixturenames:  # set up first, so that it outlives a page that is still loading
+        request.getfixturevalue("hub")
     context = browser.new_context(
         viewport={"width": 1440, "height": 900}, permissions=["clipboard-read", "clipboard-write"]
     )
@@ -35,12 +37,15 @@ def page(browser):
 
     # A pattern, not a function: that would hold up every request while a test polls the database.
     context.route(re.compile(r"^https?://(?!(localhost|127\.0\.0\.1)[:/])"), refuse_outside)
-    page.on("console", lambda line: problems.append(line.text) if line.type == "error" else None)
-    page.on("pageerror", lambda error: problems.append(str(error)))
+    page.on(
+        "console",
+        lambda line: problems.append(f"{line.text} {line.location}") if line.type == "error" else None,
+    )
+    page.on("pageerror", lambda error: problems.append(f"{error} {error.stack} on {page.url}"))
     page.on("dialog", lambda dialog: dialog.accept())  # leaving a form with unsaved changes
     yield page
     context.close()
-    assert not problems
+    assert not problems, problems
 
 
 def sign_in(page, base_url, name, password=None):

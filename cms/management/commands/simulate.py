@@ -24,6 +24,8 @@ class Command(HubCommand):
             parser.add_argument(f"--{name}", type=int, default=port, metavar="PORT", help=f"{label} ({port})")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):  # a shell's background job starts deaf to the first
+            signal.signal(number, signal.default_int_handler)
         with suppress(KeyboardInterrupt), ExitStack() as stack:
             lines = []
             for name, (label, _, address) in _SYSTEMS.items():
