@@ -57,14 +57,17 @@ class DatabaseThreads:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
     def _reconnecting(self, work: Callable[..., T], args: tuple[Any, ...]) -> T:
-        was_open = connection.connection is not None
+        before = connection.connection
         try:
-            if not was_open and connection.vendor == "postgresql":
+            if before is None and connection.vendor == "postgresql":
                 with connection.cursor() as cursor:
                     cursor.execute(self._session)
             return work(*args)
         except (OperationalError, InterfaceError, InternalError) as error:
-            dropped = was_open and (connection.connection is None or not connection.is_usable())
+            # A transaction that fails to roll back has already replaced its connection.
+            dropped = before is not None and (
+                connection.connection is not before or not connection.is_usable()
+            )
             connection.close()
             if not dropped and getattr(error.__cause__, "sqlstate", None) != _DEADLOCK:
                 log.error("The database is not available: %s", str(error).partition("\n")[0])

@@ -168,7 +168,8 @@ def test_with_the_database_away_calls_are_refused_and_all_comes_back_by_itself(c
         cluster.postgres.start()
     assert client(server).request("GET", "/api/mcp/health").status == 200
     ends_as(hub, in_flight, "done")
-    ends_as(hub, accepted(server, token, "LATER", order="back"), "done")
+    for each in cluster.servers:  # one of them has not written since its connection was dropped
+        ends_as(hub, accepted(each, token, "LATER", order="back"), "done")
     eventually(all_jobs_run(cluster))
     assert (orders(cluster, "/later")["in flight", 25], orders(cluster, "/now")["refused", 25]) == (1, 0)
 
